@@ -1,0 +1,193 @@
+//! Reading a matrix block by block, in bounded memory.
+
+use std::ops::Range;
+
+use super::{Object, Read, ReadOptions};
+use crate::dense::{Form, Selection, StoredDense};
+use crate::error::ensure;
+use crate::formats::Stored;
+use crate::mapper::SparseForm;
+use crate::raw::Node;
+use crate::sparse::{IndexTypes, StoredSparse};
+use crate::transfer::{Array, Monitor, Pick};
+use crate::{Group, Indices, Order, Orientation, Result};
+
+/// Blocks that cut across a sparse matrix's lanes each need a pass over all of it, so one pass
+/// collects about this many entries for the blocks ahead.
+const WINDOW_ENTRIES: usize = 4 << 20;
+
+/// An iterator over blocks of rows or columns, each with its range among those selected.
+///
+/// It ends after an error.
+pub struct Blocks<M> {
+    cursor: Cursor,
+    read: fn(&Object) -> Result<M>,
+}
+
+struct Cursor {
+    node: Node,
+    stored: Stored,
+    options: ReadOptions,
+    monitor: Option<Monitor>,
+    axis: usize,
+    pick: Pick,
+    block_len: usize,
+    next: usize,
+    /// How many indices a window spans, if windows are needed.
+    window_len: Option<usize>,
+    window: Option<(Range<usize>, Stored)>,
+}
+
+impl ReadOptions {
+    /// Iterates over the selection in blocks of `rows` rows; the last may have fewer.
+    ///
+    /// ```
+    /// # use h5la_core as h5la;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let file = h5la::File::create(folder.path().join("run.h5"))?;
+    /// h5la::write(&file, "points", &vec![[1.0, 2.0]; 1000])?;
+    /// let mut sum = 0.0;
+    /// for block in h5la::ReadOptions::new().row_blocks(&file, "points", 300)? {
+    ///     let (_rows, points): (_, Vec<[f64; 2]>) = block?;
+    ///     sum += points.iter().map(|point| point[1]).sum::<f64>();
+    /// }
+    /// assert_eq!(sum, 2000.0);
+    /// # Ok::<(), h5la::Error>(())
+    /// ```
+    pub fn row_blocks<M: Read<L>, L>(
+        &self,
+        parent: &Group,
+        name: &str,
+        rows: usize,
+    ) -> Result<Blocks<M>> {
+        Ok(Blocks { cursor: self.cursor(parent, name, 0, rows)?, read: M::read })
+    }
+
+    /// Iterates over the selection in blocks of `columns` columns; the last may have fewer.
+    pub fn col_blocks<M: Read<L>, L>(
+        &self,
+        parent: &Group,
+        name: &str,
+        columns: usize,
+    ) -> Result<Blocks<M>> {
+        Ok(Blocks { cursor: self.cursor(parent, name, 1, columns)?, read: M::read })
+    }
+
+    fn cursor(&self, parent: &Group, name: &str, axis: usize, block_len: usize) -> Result<Cursor> {
+        self.with_object(parent, name, |object| {
+            ensure!(block_len > 0, InvalidInput, "a block needs at least one row or column");
+            let stored = match object.describe()?.1 {
+                Stored::Dense(dense) => {
+                    Stored::Dense(StoredDense { array: dense.array.keeping_chunks(), ..dense })
+                }
+                Stored::Sparse(sparse) => Stored::Sparse(sparse.map_arrays(Array::keeping_chunks)),
+            };
+            let mut options = Self { progress: None, ..self.clone() };
+            options.requests.resize(options.requests.len().max(axis + 1), None);
+            let any = Form::array(Order::RowMajor, None);
+            let extent = Selection::new(
+                &stored.shape(),
+                stored.is_row(),
+                &vec![None; options.requests.len()],
+                &any,
+            )?
+            .shape[axis];
+            Selection::new(&stored.shape(), stored.is_row(), &options.requests, &any)?;
+            let pick = options.requests[axis]
+                .as_ref()
+                .map_or(Ok(Pick::all(extent)), |indices| indices.resolve(extent))?;
+            let window_len = match &stored {
+                Stored::Sparse(sparse) if sparse.orientation() != Some(along(axis)) => {
+                    let per_block =
+                        (sparse.count_entries()? / extent.max(1) + 1).saturating_mul(block_len);
+                    Some(block_len.saturating_mul((WINDOW_ENTRIES / per_block).max(1)))
+                }
+                _ => None,
+            };
+            let (node, monitor) =
+                (object.node()?.clone(), Monitor::new(self.progress.as_ref(), pick.len()));
+            Ok(Cursor {
+                node,
+                stored,
+                options,
+                monitor,
+                axis,
+                pick,
+                block_len,
+                next: 0,
+                window_len,
+                window: None,
+            })
+        })
+    }
+}
+
+fn along(axis: usize) -> Orientation {
+    if axis == 0 { Orientation::Rows } else { Orientation::Columns }
+}
+
+impl Cursor {
+    fn ahead(&self, len: usize) -> Range<usize> {
+        self.next..self.pick.len().min(self.next.saturating_add(len))
+    }
+
+    fn options_for(&self, range: Range<usize>) -> ReadOptions {
+        self.options.clone().axis(self.axis, Indices::resolved(self.pick.part(range)))
+    }
+
+    fn load_window(&mut self, len: usize) -> Result<()> {
+        self.window = None;
+        let range = self.ahead(len);
+        let (options, element) =
+            (self.options_for(range.clone()), self.stored.values().element_type().clone());
+        let types = IndexTypes::working(self.stored.shape()[1 - self.axis]);
+        let matrix = Object::recognised(&self.stored, &options).compressed(
+            SparseForm::Only(along(self.axis)),
+            types,
+            element,
+        )?;
+        self.window = Some((range, Stored::Sparse(StoredSparse::in_memory(matrix)?)));
+        Ok(())
+    }
+
+    fn read<M>(&mut self, range: Range<usize>, read: fn(&Object) -> Result<M>) -> Result<M> {
+        if let Some(len) = self
+            .window_len
+            .filter(|_| self.window.as_ref().is_none_or(|(held, _)| held.end < range.end))
+        {
+            self.load_window(len)?;
+        }
+        let block = match &self.window {
+            None => read(&Object::recognised(&self.stored, &self.options_for(range.clone())))?,
+            Some((held, window)) => {
+                let options = ReadOptions { requests: Vec::new(), ..self.options.clone() };
+                let options =
+                    options.axis(self.axis, range.start - held.start..range.end - held.start);
+                // Only a read from the file itself knows where a bad value is.
+                read(&Object::recognised(window, &options)).or_else(|_| {
+                    read(&Object::recognised(&self.stored, &self.options_for(range.clone())))
+                })?
+            }
+        };
+        self.monitor.as_ref().map_or(Ok(()), |monitor| monitor.advance(range.len()))?;
+        Ok(block)
+    }
+}
+
+impl<M> Iterator for Blocks<M> {
+    type Item = Result<(Range<usize>, M)>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let cursor = &mut self.cursor;
+        let range = Some(cursor.ahead(cursor.block_len)).filter(|range| !range.is_empty())?;
+        let block =
+            cursor.read(range.clone(), self.read).map_err(|error| cursor.node.locate("", error));
+        cursor.next = if block.is_ok() { range.end } else { cursor.pick.len() };
+        Some(block.map(|block| (range, block)))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let left = (self.cursor.pick.len() - self.cursor.next).div_ceil(self.cursor.block_len);
+        (left.min(1), Some(left))
+    }
+}

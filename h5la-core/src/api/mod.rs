@@ -1,0 +1,23 @@
+//! The entry points and their options.
+
+mod attributes;
+mod blocks;
+mod dense_writer;
+mod inspect;
+mod mapped;
+mod object;
+mod read;
+mod routes;
+mod sparse_writer;
+mod write;
+
+pub use self::attributes::{read_attribute, write_attribute};
+pub use self::blocks::Blocks;
+pub use self::dense_writer::{DenseWriter, create};
+pub use self::inspect::{Info, Kind, inspect};
+pub use self::mapped::{Mapped, map};
+pub use self::object::Object;
+pub use self::read::{ReadOptions, read, read_into};
+pub use self::routes::{Members, Read, Source, Write, via};
+pub use self::sparse_writer::{SparseWriter, create_sparse};
+pub use self::write::{WriteOptions, write};

@@ -1,0 +1,102 @@
+//! Building a sparse matrix from blocks of columns.
+
+use std::fmt;
+
+use super::{Source, Write, WriteOptions};
+use crate::error::error;
+use crate::formats::native;
+use crate::place::Place;
+use crate::raw::Node;
+use crate::sparse::{Compressed, LaneAppender};
+use crate::{Element, Group, Orientation, Result};
+
+/// Starts a sparse matrix of elements `T` with `rows` rows, to which blocks of columns are
+/// appended in bounded memory. It gets its name at [`finish`](SparseWriter::finish).
+///
+/// ```
+/// # use h5la_core as h5la;
+/// # let folder = tempfile::tempdir()?;
+/// # let file = h5la::File::create(folder.path().join("run.h5"))?;
+/// let mut writer = h5la::create_sparse::<f32>(&file, "counts", 3)?;
+/// writer.append_cols(&[0f32, 4.0, 0.0])?;
+/// writer.append_cols(&[1f32, 0.0, 0.0])?;
+/// writer.finish()?;
+/// assert_eq!(h5la::inspect(&file, "counts")?.shape, [3, 2]);
+/// # Ok::<(), h5la::Error>(())
+/// ```
+pub fn create_sparse<T: Element>(parent: &Group, name: &str, rows: usize) -> Result<SparseWriter> {
+    WriteOptions::new().create_sparse::<T>(parent, name, rows)
+}
+
+/// A sparse matrix that is being built. Dropping it unfinished leaves the file as it was.
+#[must_use = "the matrix appears only at `finish`"]
+pub struct SparseWriter {
+    place: Place,
+    group: Node,
+    appender: LaneAppender,
+}
+
+impl fmt::Debug for SparseWriter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SparseWriter").field("place", &self.place).finish_non_exhaustive()
+    }
+}
+
+impl WriteOptions {
+    /// As [`create_sparse`], with these options.
+    pub fn create_sparse<T: Element>(
+        &self,
+        parent: &Group,
+        name: &str,
+        rows: usize,
+    ) -> Result<SparseWriter> {
+        let place = self.place(parent, name)?;
+        let start = || {
+            let group = place.parent().unnamed_group()?;
+            Ok((
+                LaneAppender::new(
+                    &group,
+                    rows,
+                    native::sparse_layout(&T::element_type()),
+                    self.storage(),
+                )?,
+                group,
+            ))
+        };
+        let (appender, group) = start().map_err(|error| place.locate(error))?;
+        Ok(SparseWriter { place, group, appender })
+    }
+}
+
+impl SparseWriter {
+    /// Appends the columns of a sparse or dense matrix, or a vector as one column. Values convert
+    /// to the matrix's type if they survive exactly.
+    ///
+    /// A block of the wrong shape or type, or one that would take the columns or entries past
+    /// 2<sup>32</sup> − 1, changes nothing. After any other error the matrix cannot be finished.
+    pub fn append_cols<M: Write<L> + ?Sized, L>(&mut self, block: &M) -> Result<()> {
+        self.append(block.source()).map_err(|error| self.place.locate(error))
+    }
+
+    fn append(&mut self, source: Source) -> Result<()> {
+        let matrix = match source {
+            Source::Sparse(block) => return self.appender.append(&block),
+            Source::Dense(block, form) if block.shape().len() == 1 => {
+                block.with_unit_axis(usize::from(!form.is_row()))
+            }
+            Source::Dense(block, _) if block.shape().len() == 2 => block,
+            _ => return Err(error!(Type, "the block must be a matrix or a vector")),
+        };
+        self.appender.append(&Compressed::from_dense(&matrix, Orientation::Columns)?.view())
+    }
+
+    /// Gives the matrix its name.
+    pub fn finish(self) -> Result<()> {
+        let Self { place, group, appender } = self;
+        appender
+            .finish()
+            .and_then(|(shape, _)| native::mark_sparse(&group, shape))
+            .map_err(|error| place.locate(error))?;
+        place.commit(&group)
+    }
+}

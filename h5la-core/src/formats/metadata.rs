@@ -1,0 +1,66 @@
+//! The small attributes and datasets by which formats describe themselves.
+
+use crate::error::ensure;
+use crate::raw::Node;
+use crate::transfer::{Array, ArraySpec, Storage, View};
+use crate::{ElementType, Result, TextStyle};
+
+/// An attribute that holds one string, in a scalar or in an array of one.
+pub(super) fn text_attribute(node: &Node, name: &str) -> Result<Option<String>> {
+    let is_text = |array: &Array| *array.element_type() == ElementType::Text && array.len() == 1;
+    let strings = Array::attribute(node, name)?
+        .filter(is_text)
+        .map(|array| array.to_strings())
+        .transpose()?;
+    Ok(strings.and_then(|mut strings| strings.pop()))
+}
+
+/// Adds an attribute that holds one string.
+pub(super) fn set_text_attribute(
+    node: &Node,
+    name: &str,
+    text: &str,
+    style: TextStyle,
+) -> Result<()> {
+    Array::create_attribute(node, name, &ArraySpec::for_strings(&[text], &[], style))?
+        .write_strings(&[], &[], &[text])
+}
+
+/// Adds an attribute of numbers, stored as they are.
+pub(crate) fn write_attribute(node: &Node, name: &str, values: &View) -> Result<()> {
+    let array = Array::create_attribute(
+        node,
+        name,
+        &ArraySpec::new(values.element_type().packed(), values.shape()),
+    )?;
+    array.write(&vec![0; values.shape().len()], values)
+}
+
+/// Makes an unnamed dataset of strings.
+pub(crate) fn write_text(
+    file: &Node,
+    strings: &[impl AsRef<str>],
+    shape: &[usize],
+    style: TextStyle,
+    storage: &Storage,
+) -> Result<Node> {
+    let array = Array::create(
+        file,
+        &ArraySpec { storage: storage.clone(), ..ArraySpec::for_strings(strings, shape, style) },
+    )?;
+    array.write_strings(&vec![0; shape.len()], shape, strings)?;
+    array.flush_if_chunked()?;
+    Ok(array.into_node())
+}
+
+/// The two extents that a shape attribute or dataset holds.
+pub(super) fn matrix_shape(array: &Array) -> Result<[usize; 2]> {
+    ensure!(array.len() == 2, Corrupt, "expected a shape of 2 numbers, found {}", array.len());
+    let extents = array.to_vec::<usize>().map_err(|error| error.context("invalid shape"))?;
+    ensure!(
+        extents.iter().all(|&len| isize::try_from(len).is_ok()),
+        Limit,
+        "shape {extents:?} is too large to address"
+    );
+    Ok([extents[0], extents[1]])
+}

@@ -1,0 +1,102 @@
+//! h5la's own layouts: a dataset with its order marked, and the uint32 CSC group.
+
+use super::metadata::{set_text_attribute, text_attribute};
+use super::{Settings, scipy};
+use crate::dense::{self, DenseLayout, Form, StoredDense};
+use crate::error::error;
+use crate::raw::Node;
+use crate::sparse::{self, SparseLayout, SparseLimits, SparseView};
+use crate::transfer::{Array, Storage, View};
+use crate::{ElementType, Order, Orientation, Result, Spelling, TextStyle};
+
+const ORDER: &str = "h5la_order";
+const COLUMN_MAJOR: &str = "column-major";
+const ROW: &str = "row";
+
+pub(super) fn marked_dense(dataset: &Node, array: &Array) -> Result<Option<StoredDense>> {
+    match text_attribute(dataset, ORDER)?.as_deref() {
+        None => Ok(None),
+        Some(COLUMN_MAJOR) => Ok(Some(StoredDense::new(array.clone(), Order::ColumnMajor))),
+        Some(ROW) => Ok(Some(StoredDense {
+            is_row: true,
+            ..StoredDense::new(array.clone(), Order::RowMajor)
+        })),
+        Some(other) => Err(error!(
+            Corrupt,
+            "expected `{ORDER}` to be {COLUMN_MAJOR:?} or {ROW:?}, found {other:?}"
+        )),
+    }
+}
+
+pub(super) fn marked_orientation(group: &Node) -> Result<Option<Orientation>> {
+    match text_attribute(group, "format")?.map(|format| format.to_lowercase()).as_deref() {
+        Some("csc" | "csc_matrix" | "csc_array") => Ok(Some(Orientation::Columns)),
+        Some("csr" | "csr_matrix" | "csr_array") => Ok(Some(Orientation::Rows)),
+        Some("bsr") => Err(error!(Unsupported, "block sparse (BSR) matrices are not supported")),
+        _ => Ok(None),
+    }
+}
+
+pub(crate) fn dense_layout(element: &ElementType, order: Order) -> DenseLayout {
+    DenseLayout { order, element: element.packed(), spelling: Spelling::default() }
+}
+
+/// Marks a dataset whose axes are reversed, or which is a row vector.
+pub(crate) fn mark_dense(dataset: &Node, rank: usize, order: Order, is_row: bool) -> Result<()> {
+    match (rank, order) {
+        (1, _) if is_row => set_text_attribute(dataset, ORDER, ROW, TextStyle::Variable),
+        (2.., Order::ColumnMajor) => {
+            set_text_attribute(dataset, ORDER, COLUMN_MAJOR, TextStyle::Variable)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Makes the unnamed dataset for a dense value.
+pub(crate) fn write_dense(
+    file: &Node,
+    values: &View,
+    form: &Form,
+    settings: &Settings,
+) -> Result<Node> {
+    let layout = dense_layout(values.element_type(), settings.order.unwrap_or(form.order()));
+    let dataset =
+        dense::write(file, values, &layout, &settings.storage, settings.progress.as_ref())?;
+    mark_dense(&dataset, values.shape().len(), layout.order, form.is_row())?;
+    Ok(dataset)
+}
+
+pub(crate) fn sparse_layout(element: &ElementType) -> SparseLayout {
+    SparseLayout {
+        orientation: Orientation::Columns,
+        names: scipy::NAMES,
+        element: element.packed(),
+        index: ElementType::U32,
+        pointer: ElementType::U32,
+        spelling: Spelling::default(),
+        limits: SparseLimits::all(u32::MAX.into()),
+        holder: "the uint32 CSC group",
+    }
+}
+
+/// Adds the shape and the attributes to a group that has its three arrays.
+pub(crate) fn mark_sparse(group: &Node, shape: [usize; 2]) -> Result<()> {
+    let layout = dense_layout(&ElementType::U64, Order::RowMajor);
+    group.link(
+        "shape",
+        &dense::write(group, &View::from_slice(&shape), &layout, &Storage::default(), None)?,
+    )?;
+    set_text_attribute(group, "format", "csc", TextStyle::Variable)?;
+    set_text_attribute(group, "axis", "column", TextStyle::Variable)
+}
+
+/// Makes the unnamed group for a sparse value.
+pub(crate) fn write_sparse(file: &Node, matrix: &SparseView, settings: &Settings) -> Result<Node> {
+    let layout = sparse_layout(matrix.element_type());
+    layout.check(matrix.shape(), 0)?;
+    layout.check(matrix.shape(), matrix.count_entries()?)?;
+    let group = file.unnamed_group()?;
+    sparse::write(&group, matrix, &layout, &settings.storage, settings.progress.as_ref())?;
+    mark_sparse(&group, matrix.shape())?;
+    Ok(group)
+}

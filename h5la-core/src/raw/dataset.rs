@@ -1,0 +1,299 @@
+//! Moving bytes to and from datasets and attributes.
+
+use std::ffi::{CStr, c_char};
+use std::{ptr, slice};
+
+use hdf5_metno_sys::h5::{HADDR_UNDEF, herr_t, hsize_t};
+use hdf5_metno_sys::h5a::{H5Aget_space, H5Aget_storage_size, H5Aget_type, H5Aread, H5Awrite};
+use hdf5_metno_sys::h5d::*;
+use hdf5_metno_sys::h5i::hid_t;
+use hdf5_metno_sys::h5p::H5P_DEFAULT;
+use hdf5_metno_sys::h5s::*;
+use smallvec::SmallVec;
+
+use super::{Datatype, Id, Node, StoredType, call, locked, query, take_string};
+use crate::error::{ensure, error};
+use crate::{Dims, Result, limits};
+
+unsafe extern "C" {
+    // In libhdf5 since 1.10.2, but not in hdf5-metno-sys.
+    fn H5Dget_chunk_storage_size(
+        dataset: hid_t,
+        origin: *const hsize_t,
+        size: *mut hsize_t,
+    ) -> herr_t;
+}
+
+/// Memory for a block of elements in row-major order, as equal runs of bytes at an even pitch.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rows {
+    pub start: *mut u8,
+    pub count: usize,
+    pub bytes: usize,
+    pub pitch: usize,
+}
+
+impl Rows {
+    pub fn single(start: *mut u8, bytes: usize) -> Self {
+        Self { start, count: 1, bytes, pitch: bytes }
+    }
+
+    pub fn starts(self) -> impl Iterator<Item = *mut u8> {
+        (0..self.count).map(move |row| self.start.wrapping_add(row * self.pitch))
+    }
+
+    /// # Safety
+    ///
+    /// The rows are writable.
+    pub unsafe fn zero(self) {
+        // SAFETY: by the caller's word.
+        self.starts().for_each(|row| unsafe { row.write_bytes(0, self.bytes) });
+    }
+
+    /// # Safety
+    ///
+    /// There is one row, which is initialised and which nothing changes during `'a`.
+    pub unsafe fn as_slice<'a>(self) -> &'a [u8] {
+        debug_assert_eq!(self.count, 1);
+        // SAFETY: by the caller's word.
+        unsafe { slice::from_raw_parts(self.start, self.bytes) }
+    }
+}
+
+/// A box of a dataset's elements.
+#[derive(Clone, Copy)]
+pub(crate) struct Window<'a> {
+    pub origin: &'a [usize],
+    pub extent: &'a [usize],
+}
+
+/// An open dataset or attribute.
+#[derive(Clone, Debug)]
+pub(crate) struct Container {
+    id: Id,
+    is_attribute: bool,
+}
+
+fn sizes(values: &[usize]) -> SmallVec<[hsize_t; 4]> {
+    values.iter().map(|&value| value as hsize_t).collect()
+}
+
+pub(super) fn space(shape: &[usize], unlimited: Option<&[bool]>) -> Result<Id> {
+    ensure!(
+        shape.len() <= limits::RANK,
+        Limit,
+        "HDF5 allows {} axes, not {}",
+        limits::RANK,
+        shape.len()
+    );
+    let (extents, mut maxima) = (sizes(shape), sizes(shape));
+    for (maximum, _) in maxima.iter_mut().zip(unlimited.unwrap_or_default()).filter(|axis| *axis.1)
+    {
+        *maximum = H5S_UNLIMITED;
+    }
+    call!(H5Screate_simple(shape.len() as _, extents.as_ptr(), maxima.as_ptr())).map(Id)
+}
+
+fn select(space: &Id, window: Window) -> Result<()> {
+    let rank = call!(H5Sget_simple_extent_ndims(space.0))? as usize;
+    assert!(window.origin.len() == rank && window.extent.len() == rank);
+    let (start, count, none) = (sizes(window.origin), sizes(window.extent), ptr::null());
+    let set = H5S_seloper_t::H5S_SELECT_SET;
+    call!(H5Sselect_hyperslab(space.0, set, start.as_ptr(), none, count.as_ptr(), none)).map(drop)
+}
+
+impl Container {
+    pub fn dataset(node: &Node) -> Self {
+        Self { id: node.id.clone(), is_attribute: false }
+    }
+
+    pub(super) fn attribute(id: Id) -> Self {
+        Self { id, is_attribute: true }
+    }
+
+    fn space(&self) -> Result<Id> {
+        let get = if self.is_attribute { H5Aget_space } else { H5Dget_space };
+        call!(get(self.id.0)).map(Id)
+    }
+
+    /// The extents, or `None` for a null dataspace, which holds no value at all.
+    pub fn shape(&self) -> Result<Option<Dims>> {
+        let (space, mut extents) = (self.space()?, [0; limits::RANK]);
+        let rank = call!(H5Sget_simple_extent_ndims(space.0))? as usize;
+        ensure!(rank <= limits::RANK, Limit, "the object has {rank} axes");
+        if rank == 0 && query!(H5Sget_simple_extent_type(space.0)) == H5S_class_t::H5S_NULL {
+            return Ok(None);
+        }
+        call!(H5Sget_simple_extent_dims(space.0, extents.as_mut_ptr(), ptr::null_mut()))?;
+        let fit = |&len: &hsize_t| match isize::try_from(len) {
+            Ok(len) => Ok(len as usize),
+            Err(_) => Err(error!(Limit, "an axis of length {len} is too long to address")),
+        };
+        extents[..rank].iter().map(fit).collect::<Result<_>>().map(Some)
+    }
+
+    pub fn stored_type(&self) -> Result<StoredType> {
+        let get = if self.is_attribute { H5Aget_type } else { H5Dget_type };
+        StoredType::interpret(Datatype::adopt(call!(get(self.id.0))?))
+    }
+
+    /// The bytes that the values take in the file. For chunks, this walks the whole index.
+    pub fn stored_bytes(&self) -> u64 {
+        let get = if self.is_attribute { H5Aget_storage_size } else { H5Dget_storage_size };
+        query!(get(self.id.0))
+    }
+
+    /// Where the values of a contiguous dataset start, counted from the file's first byte.
+    pub fn offset(&self) -> Option<u64> {
+        // Unallocated storage is reported as the undefined address plus the user block's size.
+        let offset = (self.stored_bytes() > 0).then(|| query!(H5Dget_offset(self.id.0)))?;
+        (offset != HADDR_UNDEF).then_some(offset)
+    }
+
+    pub fn resize(&self, shape: &[usize]) -> Result<()> {
+        call!(H5Dset_extent(self.id.0, sizes(shape).as_ptr())).map(drop)
+    }
+
+    /// Hands what libhdf5 has cached of the dataset to the operating system.
+    pub fn flush(&self) -> Result<()> {
+        call!(H5Dflush(self.id.0)).map(drop)
+    }
+
+    /// Runs `transfer` with the memory and file dataspaces for a window; `None` is everything.
+    fn with_spaces(
+        &self,
+        window: Option<Window>,
+        rows: Rows,
+        transfer: impl FnOnce(hid_t, hid_t) -> Result<herr_t>,
+    ) -> Result<()> {
+        let Some(window) = window.filter(|window| !window.extent.is_empty()) else {
+            assert_eq!(rows.count, 1);
+            return transfer(H5S_ALL, H5S_ALL).map(drop);
+        };
+        assert!(!self.is_attribute);
+        let file = self.space()?;
+        select(&file, window)?;
+        if rows.count == 1 {
+            // Equal shapes let libhdf5 map chunks without visiting each element.
+            return transfer(space(window.extent, None)?.0, file.0).map(drop);
+        }
+        let row_len = window.extent.iter().product::<usize>() / rows.count;
+        let memory = space(&[rows.count, rows.pitch / (rows.bytes / row_len)], None)?;
+        select(&memory, Window { origin: &[0, 0], extent: &[rows.count, row_len] })?;
+        transfer(memory.0, file.0).map(drop)
+    }
+
+    /// Reads elements as `datatype`. Unwritten ones may be left untouched.
+    ///
+    /// # Safety
+    ///
+    /// `rows` is writable, and holds exactly the window's elements at the size of `datatype`.
+    pub unsafe fn read(
+        &self,
+        datatype: &Datatype,
+        window: Option<Window>,
+        rows: Rows,
+    ) -> Result<()> {
+        let (id, datatype, buffer) = (self.id.0, datatype.id(), rows.start.cast());
+        self.with_spaces(window, rows, |memory, file| match self.is_attribute {
+            true => call!(H5Aread(id, datatype, buffer)),
+            false => call!(H5Dread(id, datatype, memory, file, H5P_DEFAULT, buffer)),
+        })
+    }
+
+    /// # Safety
+    ///
+    /// `rows` is readable, and holds exactly the window's elements as valid values of `datatype`.
+    pub unsafe fn write(
+        &self,
+        datatype: &Datatype,
+        window: Option<Window>,
+        rows: Rows,
+    ) -> Result<()> {
+        let (id, datatype, buffer) = (self.id.0, datatype.id(), rows.start.cast_const().cast());
+        self.with_spaces(window, rows, |memory, file| match self.is_attribute {
+            true => call!(H5Awrite(id, datatype, buffer)),
+            false => call!(H5Dwrite(id, datatype, memory, file, H5P_DEFAULT, buffer)),
+        })
+    }
+
+    /// Reads `count` variable-length strings.
+    ///
+    /// # Safety
+    ///
+    /// The window has `count` elements, and `datatype` is one string pointer wide.
+    pub unsafe fn read_strings(
+        &self,
+        datatype: &Datatype,
+        window: Option<Window>,
+        count: usize,
+    ) -> Result<Vec<Vec<u8>>> {
+        let mut pointers = vec![ptr::null_mut::<c_char>(); count];
+        let rows = Rows::single(pointers.as_mut_ptr().cast(), size_of_val(&*pointers));
+        // SAFETY: there is a pointer for each element, and libhdf5 sets it to a new C string.
+        locked(|| unsafe {
+            self.read(datatype, window, rows)?;
+            Ok(pointers.into_iter().map(|string| take_string(string)).collect())
+        })
+    }
+
+    /// # Safety
+    ///
+    /// The window has an element for each string, and `datatype` is a variable-length string.
+    pub unsafe fn write_strings<'a>(
+        &self,
+        datatype: &Datatype,
+        window: Option<Window>,
+        strings: impl Iterator<Item = &'a CStr>,
+    ) -> Result<()> {
+        let mut pointers: Vec<*const c_char> = strings.map(CStr::as_ptr).collect();
+        let rows = Rows::single(pointers.as_mut_ptr().cast(), size_of_val(&*pointers));
+        // SAFETY: by the caller's word; the strings outlive the call.
+        unsafe { self.write(datatype, window, rows) }
+    }
+
+    /// Reads a chunk as it is stored, into the memory that `space_for` gives for its size, and
+    /// returns its filter mask. `None` means that libhdf5 finds no such chunk.
+    ///
+    /// # Safety
+    ///
+    /// `space_for` returns memory that is writable for that many bytes. Before libhdf5 2.0 the
+    /// dataset must be filtered, as the size of an unfiltered chunk is not taken from the index.
+    pub unsafe fn read_chunk(
+        &self,
+        origin: &[usize],
+        space_for: impl FnOnce(usize) -> Result<*mut u8>,
+    ) -> Result<Option<u32>> {
+        let (id, origin, mut size, mut mask) = (self.id.0, sizes(origin), 0, 0);
+        // One hold of the lock, so that no writer changes the size in between.
+        locked(|| {
+            if query!(H5Dget_chunk_storage_size(id, origin.as_ptr(), &mut size)) < 0 || size == 0 {
+                return Ok(None);
+            }
+            let buffer = space_for(size as usize)?.cast();
+            #[cfg(hdf5_2)]
+            {
+                let mut found = size as usize;
+                call!(H5Dread_chunk2(
+                    id,
+                    H5P_DEFAULT,
+                    origin.as_ptr(),
+                    &mut mask,
+                    buffer,
+                    &mut found
+                ))?;
+                ensure!(found as u64 == size, Corrupt, "it has {found} bytes, not {size}");
+            }
+            #[cfg(not(hdf5_2))]
+            call!(H5Dread_chunk1(id, H5P_DEFAULT, origin.as_ptr(), &mut mask, buffer))?;
+            Ok(Some(mask))
+        })
+    }
+
+    /// Stores a chunk that has been through all of the dataset's filters.
+    pub fn write_chunk(&self, origin: &[usize], bytes: &[u8]) -> Result<()> {
+        let (origin, data) = (sizes(origin), bytes.as_ptr().cast());
+        call!(H5Dwrite_chunk(self.id.0, H5P_DEFAULT, 0, origin.as_ptr(), bytes.len(), data))
+            .map(drop)
+    }
+}

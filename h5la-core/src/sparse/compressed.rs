@@ -1,0 +1,209 @@
+//! An owned compressed matrix, and how any view becomes one.
+
+use super::bucket::{Part, bucket};
+use super::check::{Checker, stray_index};
+use super::{IndexSlice, Lanes, Orientation, SparseLimits, SparseView, Structure, index};
+use crate::transfer::{Buffer, Converter, View};
+use crate::{ElementType, Result};
+
+/// A CSR or CSC matrix whose pointers start at zero and whose lanes strictly ascend.
+#[derive(Debug)]
+pub struct Compressed {
+    pub(crate) shape: [usize; 2],
+    pub(crate) orientation: Orientation,
+    pub(crate) pointers: Buffer,
+    pub(crate) indices: Buffer,
+    pub(crate) values: Buffer,
+}
+
+/// The integer types of a compressed matrix, and what they can describe.
+#[derive(Clone, Debug)]
+pub(crate) struct IndexTypes {
+    pub index: ElementType,
+    pub pointer: ElementType,
+    pub limits: SparseLimits,
+}
+
+impl IndexTypes {
+    /// Types for working copies, as narrow as lanes of this length allow.
+    pub fn working(lane_len: usize) -> Self {
+        let index =
+            if u32::try_from(lane_len).is_ok() { ElementType::U32 } else { ElementType::U64 };
+        Self { index, pointer: ElementType::U64, limits: SparseLimits::all(u64::MAX) }
+    }
+
+    pub fn check(&self, orientation: Orientation, shape: [usize; 2], entries: usize) -> Result<()> {
+        let max = |element: &ElementType| element.integer_max().unwrap_or(0);
+        // Whatever a mapper claims, its types set a ceiling.
+        let limits = SparseLimits {
+            lane_len: self.limits.lane_len.min(max(&self.index).saturating_add(1)),
+            entries: self.limits.entries.min(max(&self.pointer)),
+            ..self.limits
+        };
+        limits.check(orientation, shape, entries, "").or_else(|_| {
+            limits.check(
+                orientation,
+                shape,
+                entries,
+                &format!("{} indices with {} pointers", self.index, self.pointer),
+            )
+        })
+    }
+}
+
+/// Whether the float sum of repeated entries may round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Summing {
+    /// As it would in the matrix's own type.
+    Rounded,
+    /// The values were converted, so rounding would be a loss that the original did not have.
+    Exact,
+}
+
+impl Compressed {
+    pub(super) fn empty(
+        shape: [usize; 2],
+        orientation: Orientation,
+        types: &IndexTypes,
+        element: &ElementType,
+    ) -> Result<Self> {
+        let (pointers, indices) = (Buffer::zeroed(&types.pointer, 1)?, Buffer::new(&types.index));
+        Ok(Self { shape, orientation, pointers, indices, values: Buffer::new(element) })
+    }
+
+    /// The numbers of rows and columns.
+    pub fn shape(&self) -> [usize; 2] {
+        self.shape
+    }
+
+    /// Where each lane starts, and where the last one ends.
+    pub fn pointers(&self) -> View<'_> {
+        self.pointers.view()
+    }
+
+    /// The position of each entry within its lane.
+    pub fn indices(&self) -> View<'_> {
+        self.indices.view()
+    }
+
+    /// The value of each entry.
+    pub fn values(&self) -> View<'_> {
+        self.values.view()
+    }
+
+    /// Borrows the matrix.
+    pub fn view(&self) -> SparseView<'_> {
+        let structure = Structure::Compressed(self.orientation, self.lanes());
+        SparseView { shape: self.shape, structure, values: self.values(), index_max: u64::MAX }
+    }
+
+    pub(super) fn lanes(&self) -> Lanes<'_> {
+        Lanes::new(IndexSlice::of(&self.pointers), IndexSlice::of(&self.indices))
+    }
+
+    /// The row and column of an entry.
+    pub(super) fn position_of(&self, entry: usize) -> Vec<usize> {
+        let lanes = self.lanes();
+        self.orientation.lanes_first([lanes.lane_of(entry), lanes.indices.get(entry)]).to_vec()
+    }
+
+    /// The transpose, which keeps the same arrays.
+    pub(crate) fn transposed(self) -> Self {
+        Self {
+            shape: [self.shape[1], self.shape[0]],
+            orientation: self.orientation.flipped(),
+            ..self
+        }
+    }
+
+    /// Appends values of another type, whose indices are already in place.
+    pub(super) fn extend_values(&mut self, values: &View, lossy: bool) -> Result<()> {
+        let converter =
+            Converter::from_memory(values.element_type(), self.values.element_type(), lossy)?;
+        let first = self.values.len();
+        let converted = self
+            .values
+            .extend_with(values.shape(), |mut room| converter.convert_view(values, &mut room));
+        converted.map_err(|error| error.map_position(|within| self.position_of(first + within[0])))
+    }
+
+    /// Sorts the lanes and sums repeats, where that is needed. The indices are within bounds.
+    pub(super) fn tidied(mut self, summing: Summing) -> Result<Self> {
+        if Checker::new(self.lanes(), usize::MAX).check_all() != Ok(true) {
+            self.tidy(summing)?;
+        }
+        Ok(self)
+    }
+}
+
+impl SparseView<'_> {
+    /// A copy in the given orientation, sorted, with repeats summed.
+    pub fn to_compressed(&self, orientation: Orientation) -> Result<Compressed> {
+        self.compress(orientation, &IndexTypes::working(orientation.lanes_first(self.shape)[1]))
+    }
+
+    pub(crate) fn compress(
+        &self,
+        orientation: Orientation,
+        types: &IndexTypes,
+    ) -> Result<Compressed> {
+        let entries = self.count_entries()?;
+        types.check(orientation, self.shape, entries)?;
+        let bounds = self.shape.map(|extent| self.bound(extent));
+        let copy = match self.structure {
+            Structure::Compressed(own, lanes) if own == orientation => {
+                self.copy_lanes(orientation, lanes, entries, types)?
+            }
+            Structure::Compressed(_, lanes) => {
+                let batches = lanes.batches(Part::ENTRIES).into_iter();
+                let parts: Vec<Part> =
+                    batches.map(|range| Part::Lanes(lanes, range, self.values.clone())).collect();
+                bucket(&parts, self.shape, bounds, orientation, types, self.element_type())?
+            }
+            Structure::Triplets(indices) => {
+                let part = |first: usize| {
+                    let range = first..entries.min(first + Part::ENTRIES);
+                    Part::Triplets(
+                        indices.map(|axis| axis.part(range.clone())),
+                        self.values.clone().narrowed(0, range),
+                    )
+                };
+                let parts: Vec<Part> = (0..entries).step_by(Part::ENTRIES).map(part).collect();
+                bucket(&parts, self.shape, bounds, orientation, types, self.element_type())?
+            }
+        };
+        copy.tidied(Summing::Rounded)
+    }
+
+    fn copy_lanes(
+        &self,
+        orientation: Orientation,
+        lanes: Lanes,
+        entries: usize,
+        types: &IndexTypes,
+    ) -> Result<Compressed> {
+        let mut copy = Compressed::empty(self.shape, orientation, types, self.element_type())?;
+        let (extent, size) = (orientation.lanes_first(self.shape)[1], self.element_type().size());
+        copy.indices.reserve(entries)?;
+        copy.values.reserve(entries)?;
+        for lane in 0..lanes.count() {
+            let range = lanes.entries(lane);
+            let indices = || range.clone().map(|entry| lanes.indices.get(entry));
+            if let Some(index) = indices().find(|&index| index >= self.bound(extent)) {
+                return Err(stray_index(index, extent));
+            }
+            index::extend(&mut copy.indices, indices())?;
+            // SAFETY: the lanes were checked to lie within the values, and to hold `entries` in all.
+            unsafe {
+                let to = copy.values.at(copy.values.len());
+                to.copy_from_nonoverlapping(
+                    self.values.start.add(range.start * size),
+                    range.len() * size,
+                );
+                copy.values.set_len(copy.indices.len());
+            }
+            index::extend(&mut copy.pointers, std::iter::once(copy.indices.len()))?;
+        }
+        Ok(copy)
+    }
+}

@@ -1,0 +1,319 @@
+//! Gets the bytes of one tile out of a file, by the fastest way that equals `H5Dread`.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use smallvec::SmallVec;
+
+use super::array::Home;
+use super::buffer::Scratch;
+use super::cast::swap_bytes;
+use super::copy::copy;
+use super::filters::{Pipeline, Workspace, require_filters};
+use super::region::{Direction, Region};
+use super::tiles::{Cell, TILE_BYTES, Tile};
+use super::{Array, Buffer, Pick, View};
+use crate::error::Tuple;
+use crate::raw::{Bytes, Container, Layout, Rows, Window};
+use crate::{Dims, ElementType, Result};
+
+/// The way to an array's tiles.
+pub(super) enum Fetcher<'a> {
+    Region(Region),
+    Chunks(&'a Container, Pipeline, &'a [usize]),
+    Library(&'a Container),
+    Memory(Arc<Buffer>),
+}
+
+/// What one thread reuses from tile to tile.
+#[derive(Default)]
+pub(super) struct FetchState {
+    workspace: Workspace,
+    tile: Scratch,
+    held: Option<Arc<Buffer>>,
+}
+
+/// Decoded chunks that reads used only in part, by origin, each with the last read that did.
+#[derive(Debug, Default)]
+pub(super) struct KeptChunks(Mutex<(u64, ChunkMap)>);
+
+type ChunkMap = HashMap<Dims, (u64, Arc<Buffer>)>;
+
+impl KeptChunks {
+    const BYTES: usize = 64 << 20;
+
+    fn lock(&self) -> MutexGuard<'_, (u64, ChunkMap)> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn clear(&self) {
+        self.lock().1.clear();
+    }
+
+    /// Drops the chunks that the previous read did not use.
+    fn begin_read(&self) {
+        let (read, chunks) = &mut *self.lock();
+        chunks.retain(|_, (last_use, _)| last_use == read);
+        *read += 1;
+    }
+
+    fn get(&self, origin: &Dims, fetch: impl FnOnce() -> Result<Buffer>) -> Result<Arc<Buffer>> {
+        if let (read, chunks) = &mut *self.lock()
+            && let Some((last_use, chunk)) = chunks.get_mut(origin)
+        {
+            *last_use = *read;
+            return Ok(chunk.clone());
+        }
+        let chunk = Arc::new(fetch()?);
+        let (read, chunks) = &mut *self.lock();
+        if chunks.len() * chunk.len() < Self::BYTES {
+            chunks.insert(origin.clone(), (*read, chunk.clone()));
+        }
+        Ok(chunk)
+    }
+}
+
+impl<'a> Fetcher<'a> {
+    /// The fetcher for a read of this many bytes.
+    pub fn new(array: &'a Array, bytes: usize) -> Result<Self> {
+        array.take_fresh_region();
+        let container = match &array.home {
+            Home::Dataset(_, container) => container,
+            Home::Whole(_, container) => {
+                return Ok(Self::Memory(Arc::new(read_whole(array, container)?)));
+            }
+            Home::Memory(values) => return Ok(Self::Memory(values.clone())),
+        };
+        let pipeline =
+            || Pipeline::new(&array.properties).filter(|_| array.datatype.bytes != Bytes::Foreign);
+        Ok(match array.layout() {
+            Layout::Contiguous
+                if bytes >= TILE_BYTES
+                    || (bytes >= 4096 && bytes < array.len() * array.element_size()) =>
+            {
+                Region::readable(array)?.map_or(Self::Library(container), Self::Region)
+            }
+            Layout::Chunked(chunk) => match pipeline() {
+                // Without filters, libhdf5 can read a small part of a chunk.
+                Some(pipeline)
+                    if pipeline.is_empty()
+                        && (!cfg!(hdf5_2)
+                            || bytes
+                                < View::len_of(chunk).saturating_mul(array.element_size())) =>
+                {
+                    Self::Library(container)
+                }
+                Some(pipeline) => {
+                    array.kept_chunks.iter().for_each(|kept| kept.begin_read());
+                    Self::Chunks(container, pipeline, chunk)
+                }
+                None => Self::Library(container),
+            },
+            _ => Self::Library(container),
+        })
+    }
+
+    pub fn cells(
+        &self,
+        array: &Array,
+        picks: &[Pick],
+        fast_axis: Option<usize>,
+    ) -> SmallVec<[Cell; 4]> {
+        match (self, array.layout()) {
+            (Self::Chunks(_, _, chunk), _) => Cell::chunks(chunk, true),
+            (Self::Library(_), Layout::Chunked(chunk)) => Cell::chunks(chunk, false),
+            _ => Cell::slabs(&array.shape, picks, array.element_size(), fast_axis, true),
+        }
+    }
+
+    /// Roughly how many times longer than a copy a tile takes; zero if threads would only queue.
+    pub fn cost(&self) -> usize {
+        match self {
+            Self::Chunks(_, pipeline, _) => pipeline.cost(),
+            Self::Library(_) => 0,
+            _ => 1,
+        }
+    }
+
+    /// Puts the tile's box into `rows`, in native byte order.
+    ///
+    /// # Safety
+    ///
+    /// `rows` is writable, exactly as large as the box, and used by nothing else.
+    pub unsafe fn fetch_into(
+        &self,
+        array: &Array,
+        window: Window,
+        rows: Rows,
+        workspace: &mut Workspace,
+    ) -> Result<()> {
+        // SAFETY: by the caller's word.
+        unsafe {
+            match self {
+                Self::Region(region) => {
+                    region.transfer(Direction::Read, &array.shape, window, rows)?
+                }
+                Self::Library(container) => read_by_library(array, container, window, rows)?,
+                Self::Chunks(container, pipeline, _) => {
+                    read_chunk(array, container, pipeline, window, rows, workspace)?
+                }
+                Self::Memory(_) => unreachable!("memory is viewed, not fetched"),
+            }
+            to_native_order(array, rows);
+        }
+        Ok(())
+    }
+
+    /// The tile's box as elements of type `element`, which has the array's size.
+    pub fn fetch<'s>(
+        &'s self,
+        array: &Array,
+        tile: &Tile,
+        element: &ElementType,
+        state: &'s mut FetchState,
+    ) -> Result<View<'s>> {
+        let bytes = crate::limits::bytes_in_memory(&tile.extent, element.size())?;
+        // SAFETY: each view is of memory that was just filled, or that `self` holds.
+        unsafe {
+            let start = match (self, &array.kept_chunks) {
+                (Self::Memory(values), _) => {
+                    let mut view = View::packed(values.at(0), element.clone(), &array.shape);
+                    (0..array.shape.len()).for_each(|axis| {
+                        view.narrow(axis, tile.origin[axis], tile.extent[axis], 1)
+                    });
+                    return Ok(view);
+                }
+                (Self::Chunks(..), Some(kept)) if !tile.is_full() => {
+                    let chunk = kept.get(&tile.origin, || {
+                        let chunk = Buffer::zeroed(&ElementType::U8, bytes)?;
+                        self.fetch_into(
+                            array,
+                            tile.window(),
+                            Rows::single(chunk.at(0), bytes),
+                            &mut state.workspace,
+                        )?;
+                        Ok(chunk)
+                    })?;
+                    state.held.insert(chunk).at(0)
+                }
+                _ => {
+                    let start = state.tile.take(bytes)?.as_mut_ptr();
+                    self.fetch_into(
+                        array,
+                        tile.window(),
+                        Rows::single(start, bytes),
+                        &mut state.workspace,
+                    )?;
+                    start
+                }
+            };
+            Ok(View::packed(start, element.clone(), &tile.extent))
+        }
+    }
+}
+
+impl FetchState {
+    pub fn workspace(&mut self) -> &mut Workspace {
+        &mut self.workspace
+    }
+}
+
+unsafe fn to_native_order(array: &Array, rows: Rows) {
+    if let Bytes::Swapped(width) = array.datatype.bytes {
+        for row in rows.starts() {
+            // SAFETY: the caller has just filled the rows.
+            swap_bytes(unsafe { std::slice::from_raw_parts_mut(row, rows.bytes) }, width);
+        }
+    }
+}
+
+fn read_whole(array: &Array, container: &Container) -> Result<Buffer> {
+    let bytes = crate::limits::bytes_in_memory(&array.shape, array.element_size())?;
+    let values = Buffer::zeroed(&ElementType::U8, bytes)?;
+    let rows = Rows::single(values.at(0), bytes);
+    // SAFETY: the buffer has room for every element.
+    unsafe {
+        container
+            .read(array.read_type(), None, rows)
+            .or_else(|failure| require_filters(array.filters()).and(Err(failure)))?;
+        to_native_order(array, rows);
+    }
+    Ok(values)
+}
+
+unsafe fn read_by_library(
+    array: &Array,
+    container: &Container,
+    window: Window,
+    rows: Rows,
+) -> Result<()> {
+    let is_everything = window.extent == &array.shape[..] && rows.count == 1;
+    // SAFETY: the caller gives room for the window.
+    unsafe {
+        // Where nothing was written and the fill time is "never", libhdf5 leaves memory as it is.
+        rows.zero();
+        container
+            .read(array.read_type(), (!is_everything).then_some(window), rows)
+            .or_else(|failure| require_filters(array.filters()).and(Err(failure)))
+    }
+}
+
+unsafe fn read_chunk(
+    array: &Array,
+    container: &Container,
+    pipeline: &Pipeline,
+    window: Window,
+    rows: Rows,
+    workspace: &mut Workspace,
+) -> Result<()> {
+    let mut stored = 0;
+    let is_verbatim = |len| pipeline.is_empty() && rows.count == 1 && len == rows.bytes;
+    let space_for = |len| {
+        stored = len;
+        if is_verbatim(len) { Ok(rows.start) } else { Ok(workspace.input(len)?.as_mut_ptr()) }
+    };
+    // SAFETY: the caller gives room for the chunk, and `Fetcher::new` meets the condition on filters.
+    let outcome = unsafe {
+        match container.read_chunk(window.origin, space_for) {
+            Ok(Some(_)) if is_verbatim(stored) => Ok(()),
+            Ok(Some(mask)) => pipeline.decode(workspace, stored, mask, rows),
+            Ok(None) => read_absent_chunk(array, container, window, rows, workspace),
+            Err(failure) => Err(failure),
+        }
+    };
+    outcome.map_err(|error| error.context(format_args!("the chunk at {}", Tuple(window.origin))))
+}
+
+/// libhdf5 knows the fill value, and tells a chunk that was never written from a broken index.
+unsafe fn read_absent_chunk(
+    array: &Array,
+    container: &Container,
+    window: Window,
+    rows: Rows,
+    workspace: &mut Workspace,
+) -> Result<()> {
+    let size = array.element_size();
+    let value = workspace.input(size)?.as_mut_ptr();
+    let corner: Dims = window.origin.iter().map(|_| 1).collect();
+    // SAFETY: `value` has room for one element, and the caller gives room for the chunk.
+    unsafe {
+        read_by_library(
+            array,
+            container,
+            Window { extent: &corner, ..window },
+            Rows::single(value, size),
+        )?;
+        let shape: Dims = [rows.count, rows.bytes / size][..].into();
+        let source = View::new(value, array.fetched_type(), shape.clone(), [0, 0][..].into());
+        copy(
+            &source,
+            &View::new(
+                rows.start,
+                array.fetched_type(),
+                shape,
+                [rows.pitch as isize, size as isize][..].into(),
+            ),
+        );
+    }
+    Ok(())
+}
