@@ -145,8 +145,27 @@ impl Node {
 
     /// Whether a link of this name, or path, exists. It may dangle.
     pub fn contains(&self, name: &str) -> Result<bool> {
-        let name = c_name(name)?;
-        self.follow(|access| Ok(call!(H5Lexists(self.id.0, name.as_ptr(), access))? > 0))
+        // libhdf5 fails on a missing parent, so each prefix of a path is asked for in turn.
+        let ends = name.match_indices('/').map(|(slash, _)| slash).chain([name.len()]);
+        let mut parent = None;
+        for prefix in ends.map(|end| &name[..end]) {
+            if matches!(prefix.rsplit('/').next(), Some("" | ".")) {
+                continue;
+            }
+            let path = c_name(prefix)?;
+            match self.follow(|access| call!(H5Lexists(self.id.0, path.as_ptr(), access))) {
+                Ok(0) => return Ok(false),
+                Ok(_) => parent = Some(prefix),
+                Err(failure) => {
+                    if let Some(parent) = parent {
+                        let is_group = self.open(parent)?.kind() == NodeKind::Group;
+                        ensure!(is_group, Type, "{parent:?} is not a group");
+                    }
+                    return Err(failure);
+                }
+            }
+        }
+        Ok(!name.is_empty())
     }
 
     /// Opens the object at a name or path.
