@@ -275,16 +275,22 @@ impl Array {
 
     /// libhdf5 packs datasets byte to byte, but a memory-mapped view needs aligned values. So a
     /// misplaced dataset is made again, behind a spacer that is dropped at once.
-    fn aligned(self, file: &Node, spec: &ArraySpec) -> Result<Self> {
+    fn aligned(mut self, file: &Node, spec: &ArraySpec) -> Result<Self> {
         const ALIGNMENT: u64 = 8;
-        let offset = self.dataset().and_then(|(_, container)| container.offset()).unwrap_or(0);
-        if offset.is_multiple_of(ALIGNMENT) {
-            return Ok(self);
+        let mut spacers = Vec::new();
+        // A spacer may fall into a hole elsewhere, so each is larger than the last.
+        for spacer_bytes in (1..8).map(|doublings| COMPACT_BYTES << doublings) {
+            let offset = self.dataset().and_then(|(_, container)| container.offset()).unwrap_or(0);
+            let shortfall = (offset.wrapping_neg() % ALIGNMENT) as usize;
+            if shortfall == 0 {
+                break;
+            }
+            drop(self);
+            let spacer = ArraySpec::new(ElementType::U8, &[spacer_bytes + shortfall]);
+            spacers.push(Self::allocate(file, &spacer)?);
+            self = Self::allocate(file, spec)?;
         }
-        drop(self);
-        let spacer_bytes = 2 * COMPACT_BYTES + (offset.wrapping_neg() % ALIGNMENT) as usize;
-        let _spacer = Self::allocate(file, &ArraySpec::new(ElementType::U8, &[spacer_bytes]))?;
-        Self::allocate(file, spec)
+        Ok(self)
     }
 
     /// Makes an attribute. Its storage options play no part.

@@ -1,0 +1,77 @@
+//! h5la beside hand-written hdf5-metno, h5py with scipy, and hidefix, with the results checked
+//! equal. Each word on the command line selects the cases that contain it.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod dense;
+mod small;
+mod sparse;
+
+use std::path::PathBuf;
+
+use common::{Python, RUNS};
+use h5la::File;
+use serde_json::{Value, json};
+
+/// The files and the Python peer that the cases share.
+pub struct Bench {
+    input: PathBuf,
+    output: PathBuf,
+    python: Python,
+}
+
+impl Bench {
+    /// Makes the input, and syncs it so that no write-back runs during a timing.
+    fn prepare(&self, fill: impl FnOnce(&File)) {
+        fill(&File::create(&self.input).unwrap());
+        std::fs::File::open(&self.input).unwrap().sync_all().unwrap();
+    }
+
+    /// Times opening the input, `read`, and closing it.
+    fn read<T>(&self, mut read: impl FnMut(&File) -> T) -> (f64, T) {
+        common::time(|| (), || read(&File::open(&self.input).unwrap()))
+    }
+
+    /// Times creating the output, `write`, and closing it.
+    fn write(&self, mut write: impl FnMut(&File)) -> f64 {
+        common::time(
+            || drop(std::fs::remove_file(&self.output)),
+            || write(&File::create(&self.output).unwrap()),
+        )
+        .0
+    }
+
+    fn written(&self) -> File {
+        File::open(&self.output).unwrap()
+    }
+
+    /// Times a task of the Python peer. What it reads must have this fingerprint.
+    fn python(&mut self, task: &str, mut request: Value, fingerprint: Option<f64>) -> f64 {
+        (request["task"], request["runs"], request["input"]) =
+            (json!(task), json!(RUNS), json!(self.input));
+        let reply = self.python.ask(request);
+        if let Some(expected) = fingerprint {
+            let found = reply["fingerprint"].as_f64().unwrap();
+            assert!(
+                (found - expected).abs() <= 1e-9 * expected.abs(),
+                "{task} read {found}, not {expected}"
+            );
+        }
+        reply["seconds"].as_f64().unwrap()
+    }
+}
+
+/// As `fingerprint` in `peers.py`.
+fn weight(row: usize, col: usize) -> f64 {
+    ((row % 13 + 1) * (col % 7 + 1)) as f64
+}
+
+fn main() {
+    let folder = tempfile::tempdir().unwrap();
+    let (input, output) = (folder.path().join("input.h5"), folder.path().join("output.h5"));
+    let mut bench = Bench { input, output, python: Python::start("peers.py") };
+    common::print_header();
+    dense::run(&mut bench);
+    sparse::run(&mut bench);
+    small::run(&mut bench);
+}

@@ -1,0 +1,15 @@
+//! What h5la does with awkward input, limits, selections, threads and blocks.
+
+mod attributes;
+mod awkward;
+mod blocks;
+#[path = "../common/mod.rs"]
+mod common;
+mod fast_paths;
+mod filters;
+mod index_limits;
+mod mapped;
+mod model;
+mod names;
+mod threads;
+mod values;

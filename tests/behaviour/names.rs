@@ -1,0 +1,67 @@
+//! Names, replacement, and what a failed write leaves behind.
+
+use std::ops::ControlFlow;
+
+use h5la::ErrorKind::{AlreadyExists, Cancelled, InvalidInput, Io, NotFound, Overflow, Type};
+use h5la::{File, WriteOptions};
+use sprs::TriMat;
+
+use crate::common::{Scratch, fails};
+
+#[test]
+fn a_taken_name_needs_replace() {
+    let (_scratch, file) = Scratch::file();
+    h5la::write(&file, "a/b/c", &[1, 2]).unwrap();
+    fails(
+        h5la::write(&file, "a/b/c", &[3]),
+        AlreadyExists,
+        &["test.h5", "\"/a/b/c\"", "replace()"],
+    );
+    assert_eq!(h5la::read::<Vec<i32>, _>(&file.group("a").unwrap(), "b/c").unwrap(), [1, 2]);
+
+    WriteOptions::new().replace().write(&file, "/a//b/c/", &sprs::CsMat::<f64>::eye(2)).unwrap();
+    assert_eq!(h5la::read::<[[f64; 2]; 2], _>(&file, "a/b/c").unwrap(), [[1.0, 0.0], [0.0, 1.0]]);
+    assert_eq!(file.group("a/b").unwrap().member_names().unwrap(), ["c"]);
+}
+
+#[test]
+fn a_failed_write_changes_nothing() {
+    let (scratch, file) = Scratch::file();
+    h5la::write(&file, "old", &[1, 2]).unwrap();
+    file.flush().unwrap();
+    let size = file.size();
+    let overflowing = TriMat::from_triplets((1, 1), vec![0, 0], vec![0, 0], vec![200u8, 200]);
+    for name in ["old", "new/parents/m"] {
+        let replace = WriteOptions::new().replace();
+        fails(replace.write(&file, name, &overflowing), Overflow, &[name]);
+        fails(replace.write(&file, name, &["fine", "NUL\0"]), InvalidInput, &["at (1)", "NUL"]);
+        let cancelling = replace.progress(|progress| {
+            if progress.fraction() < 0.5 {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        });
+        fails(cancelling.write(&file, name, &vec![1.0; 1 << 20]), Cancelled, &[name]);
+    }
+    drop(file);
+    let file = File::open(&scratch.path).unwrap();
+    assert_eq!(file.member_names().unwrap(), ["old"]);
+    assert_eq!(h5la::read::<Vec<i32>, _>(&file, "old").unwrap(), [1, 2]);
+    assert!(file.size() < size + 20_000, "{} bytes", file.size());
+}
+
+#[test]
+fn bad_names_say_why() {
+    let (scratch, file) = Scratch::file();
+    h5la::write(&file, "group/values", &1).unwrap();
+    for name in ["", "/", ".", "group/."] {
+        fails(WriteOptions::new().replace().write(&file, name, &1), InvalidInput, &["name"]);
+    }
+    fails(h5la::write(&file, "a\0b", &1), InvalidInput, &["NUL"]);
+    fails(h5la::write(&file, "group/values/inner", &1), Type, &["\"group/values\" is not a group"]);
+    fails(h5la::read::<i32, _>(&file, "no/such\u{1b}[2J"), NotFound, &["/no/such\\u{1b}[2J"]);
+    fails(h5la::read::<i32, _>(&file, "group"), Type, &["\"/group\"", "found a group"]);
+    drop(file);
+    fails(h5la::write(&File::open(&scratch.path).unwrap(), "new", &1), Io, &["no write intent"]);
+}

@@ -1,0 +1,82 @@
+//! Calls from many threads, from inside rayon, and from inside libhdf5.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use h5la::{File, ReadOptions, WriteOptions, hdf5};
+use rayon::prelude::*;
+
+use crate::common::Scratch;
+
+/// Large enough to use the pool.
+fn round_trip(file: &File, number: usize) {
+    let (name, values): (_, Vec<u64>) =
+        (format!("group/{number}"), (0..200_000).map(|index| index + number as u64).collect());
+    let options =
+        if number.is_multiple_of(2) { WriteOptions::new().gzip(1) } else { WriteOptions::new() };
+    options.write(file, &name, &values).unwrap();
+    assert!(h5la::read::<Vec<u64>, _>(file, &name).unwrap() == values);
+}
+
+#[test]
+fn many_threads_share_a_file_and_use_their_own() {
+    let (_scratch, shared) = Scratch::file();
+    thread::scope(|scope| {
+        for number in 0..8 {
+            let shared = &shared;
+            scope.spawn(move || [shared, &Scratch::file().1].map(|file| round_trip(file, number)));
+        }
+    });
+    assert_eq!(shared.group("group").unwrap().len(), 8);
+}
+
+#[test]
+fn calls_from_rayon_tasks_finish() {
+    for threads in [1, 4] {
+        let (_scratch, file) = Scratch::file();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| (0..8).into_par_iter().for_each(|number| round_trip(&file, number)));
+        assert_eq!(file.group("group").unwrap().len(), 8);
+    }
+}
+
+#[test]
+fn a_caller_that_holds_libhdf5s_lock_does_not_deadlock() {
+    let (_scratch, file) = Scratch::file();
+    hdf5::sync::sync(|| (0..2).for_each(|number| round_trip(&file, number)));
+    assert_eq!(file.group("group").unwrap().len(), 2);
+}
+
+#[test]
+fn only_large_transfers_use_threads_and_only_the_current_pools() {
+    let (_scratch, file) = Scratch::file();
+    WriteOptions::new().gzip(1).chunk([100]).write(&file, "small", &vec![1.0; 2000]).unwrap();
+    WriteOptions::new()
+        .gzip(1)
+        .chunk([10_000])
+        .write(&file, "large", &vec![1.0; 1_000_000])
+        .unwrap();
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(3)
+        .thread_name(|index| format!("mine {index}"))
+        .build()
+        .unwrap();
+    let threads_used = |name: &str| {
+        let names = Arc::new(Mutex::new(HashSet::new()));
+        let seen = names.clone();
+        let options = ReadOptions::new().progress(move |_| {
+            // Workers decode without the lock, so it is never theirs between two chunks.
+            assert!(!hdf5_metno_sys::LOCK.is_owned_by_current_thread());
+            seen.lock().unwrap().insert(thread::current().name().unwrap().to_owned());
+            thread::sleep(std::time::Duration::from_millis(2));
+            ControlFlow::Continue(())
+        });
+        pool.install(|| options.read::<Vec<f64>, _>(&file, name)).unwrap();
+        names.lock().unwrap().clone()
+    };
+    assert_eq!(threads_used("small").len(), 1);
+    let names = threads_used("large");
+    assert!(names.len() > 1 && names.iter().all(|name| name.starts_with("mine")), "{names:?}");
+}
