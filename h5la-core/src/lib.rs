@@ -26,7 +26,7 @@ pub use num_complex::Complex;
 pub use self::api::*;
 pub use self::element::{Compound, Element, ElementType, Field, FieldElement};
 pub use self::error::{Error, ErrorKind, Result};
-pub use self::formats::Format;
+pub use self::formats::{Column, Format, Labels};
 pub use self::raw::{Filter, Layout};
 use self::raw::{Spelling, TextStyle};
 pub use self::sparse::Orientation;

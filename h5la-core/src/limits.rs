@@ -11,6 +11,9 @@ pub(crate) const RANK: usize = 32;
 /// How deeply compound and array types may nest.
 pub(crate) const TYPE_DEPTH: usize = 32;
 
+/// How deeply a listing follows groups.
+pub(crate) const GROUP_DEPTH: usize = 128;
+
 /// A read of up to this many bytes is served however little of it the file really stores.
 pub(crate) const UNBACKED_BYTES: u64 = 1 << 32;
 

@@ -1,9 +1,11 @@
 //! The entry points and their options.
 
+mod annotations;
 mod attributes;
 mod blocks;
 mod dense_writer;
 mod inspect;
+mod list;
 mod mapped;
 mod object;
 mod read;
@@ -11,10 +13,12 @@ mod routes;
 mod sparse_writer;
 mod write;
 
+pub use self::annotations::{Annotations, col_annotations, col_names, row_annotations, row_names};
 pub use self::attributes::{read_attribute, write_attribute};
 pub use self::blocks::Blocks;
 pub use self::dense_writer::{DenseWriter, create};
 pub use self::inspect::{Info, Kind, inspect};
+pub use self::list::{Entry, Listing, list, main_matrix};
 pub use self::mapped::{Mapped, map};
 pub use self::object::Object;
 pub use self::read::{ReadOptions, read, read_into};

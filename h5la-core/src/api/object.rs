@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Read, ReadOptions};
 use crate::dense::{Form, Selection};
 use crate::error::{Tuple, ensure, error};
-use crate::formats::{Format, Stored, recognise};
+use crate::formats::{Format, Stored, recognise, recognise_field};
 use crate::mapper::{ContiguousOwned, Fill, SparseForm, SparseOwned, SparseParts};
 use crate::raw::Node;
 use crate::sparse::{Compressed, IndexTypes, SparseRequest, densify};
@@ -22,6 +22,8 @@ pub struct Object<'a> {
 #[derive(Debug)]
 enum Subject<'a> {
     Node(Node),
+    /// One field of a compound dataset, which its format shows as a member of a group.
+    Field(Node, &'a str),
     /// Already recognised and, if so asked, transposed.
     Matrix(&'a Stored),
 }
@@ -31,6 +33,10 @@ impl<'a> Object<'a> {
         Self { subject: Subject::Node(node), options }
     }
 
+    pub(super) fn field(dataset: Node, field: &'a str, options: &'a ReadOptions) -> Self {
+        Self { subject: Subject::Field(dataset, field), options }
+    }
+
     pub(super) fn recognised(matrix: &'a Stored, options: &'a ReadOptions) -> Self {
         Self { subject: Subject::Matrix(matrix), options }
     }
@@ -38,7 +44,7 @@ impl<'a> Object<'a> {
     /// The group or dataset. An attribute, or a block of a matrix, has none.
     pub fn node(&self) -> Result<&Node> {
         match &self.subject {
-            Subject::Node(node) => Ok(node),
+            Subject::Node(node) | Subject::Field(node, _) => Ok(node),
             Subject::Matrix(_) => Err(error!(Type, "expected a group, found a matrix")),
         }
     }
@@ -56,14 +62,17 @@ impl<'a> Object<'a> {
 
     /// The format, and the matrix as the options show it.
     pub(super) fn describe(&self) -> Result<(Format, Stored)> {
-        let (format, stored) = recognise(self.node()?, self.options.hints)?;
+        let (format, stored) = match &self.subject {
+            Subject::Field(dataset, field) => recognise_field(dataset, field)?,
+            _ => recognise(self.node()?, self.options.hints)?,
+        };
         Ok((format, if self.options.transposed { stored.transposed() } else { stored }))
     }
 
     fn stored(&self) -> Result<Cow<'a, Stored>> {
         match self.subject {
-            Subject::Node(_) => self.describe().map(|(_, stored)| Cow::Owned(stored)),
             Subject::Matrix(stored) => Ok(Cow::Borrowed(stored)),
+            _ => self.describe().map(|(_, stored)| Cow::Owned(stored)),
         }
     }
 

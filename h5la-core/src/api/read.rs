@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::{Object, Read};
-use crate::formats::Hints;
+use crate::formats::{Hints, find_field};
 use crate::mapper::ContiguousMut;
 use crate::raw::Node;
 use crate::transfer::Callback;
@@ -144,9 +144,14 @@ impl ReadOptions {
         use_object: impl FnOnce(&Object) -> Result<T>,
     ) -> Result<T> {
         let parent = Node::new(parent).allow_external(self.allow_external);
+        let as_field = |failure| {
+            let (dataset, field) = find_field(&parent, name).ok_or(failure)?;
+            Ok(Object::field(dataset, field, self))
+        };
         parent
             .open(name)
-            .and_then(|node| use_object(&Object::new(node, self)))
+            .map_or_else(as_field, |node| Ok(Object::new(node, self)))
+            .and_then(|object| use_object(&object))
             .map_err(|error| parent.locate(name, error))
     }
 }

@@ -3,7 +3,7 @@
 use crate::error::ensure;
 use crate::raw::Node;
 use crate::transfer::{Array, ArraySpec, Storage, View};
-use crate::{ElementType, Result, TextStyle};
+use crate::{ElementType, Result, TextStyle, limits};
 
 /// An attribute that holds one string, in a scalar or in an array of one.
 pub(super) fn text_attribute(node: &Node, name: &str) -> Result<Option<String>> {
@@ -13,6 +13,24 @@ pub(super) fn text_attribute(node: &Node, name: &str) -> Result<Option<String>> 
         .map(|array| array.to_strings())
         .transpose()?;
     Ok(strings.and_then(|mut strings| strings.pop()))
+}
+
+/// An attribute that holds one count.
+pub(super) fn count_attribute(node: &Node, name: &str) -> Result<Option<usize>> {
+    let read =
+        |array: Array| count(&array).map_err(|error| error.context(format_args!("`{name}`")));
+    Array::attribute(node, name)?.map(read).transpose()
+}
+
+/// The one extent or flag that an array holds.
+pub(super) fn count(array: &Array) -> Result<usize> {
+    ensure!(array.len() == 1, Corrupt, "expected one number, found {}", array.len());
+    Ok(extents(array)?[0])
+}
+
+/// The dataset of this name in a group.
+pub(super) fn member(group: &Node, name: &str) -> Result<Array> {
+    Array::open(group.open(name)?)
 }
 
 /// Adds an attribute that holds one string.
@@ -56,11 +74,17 @@ pub(crate) fn write_text(
 /// The two extents that a shape attribute or dataset holds.
 pub(super) fn matrix_shape(array: &Array) -> Result<[usize; 2]> {
     ensure!(array.len() == 2, Corrupt, "expected a shape of 2 numbers, found {}", array.len());
+    extents(array).map(|extents| [extents[0], extents[1]])
+}
+
+/// The extents that a shape attribute or dataset holds.
+pub(super) fn extents(array: &Array) -> Result<Vec<usize>> {
+    ensure!(array.len() <= limits::RANK, Limit, "the shape has {} axes", array.len());
     let extents = array.to_vec::<usize>().map_err(|error| error.context("invalid shape"))?;
     ensure!(
         extents.iter().all(|&len| isize::try_from(len).is_ok()),
         Limit,
         "shape {extents:?} is too large to address"
     );
-    Ok([extents[0], extents[1]])
+    Ok(extents)
 }

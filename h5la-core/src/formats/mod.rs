@@ -2,20 +2,35 @@
 //!
 //! A reader reduces its format to a [`Stored`] description, and the layers below do the rest.
 
+mod anndata;
+mod biom;
+mod column;
+mod h5sparse;
+mod header;
+mod julia;
+mod labels;
+mod loom;
+mod matlab;
 mod metadata;
 pub(crate) mod native;
+mod recognise;
 mod scipy;
+mod seurat;
+mod site;
 mod tenx;
 
 use std::fmt;
 
+pub(crate) use self::anndata::{find_field, recognise_field};
+pub use self::column::Column;
+pub use self::labels::Labels;
+pub(crate) use self::labels::Table;
 pub(crate) use self::metadata::{write_attribute, write_text};
+pub(crate) use self::recognise::{Role, main_paths, recognise, role, table};
 use crate::dense::StoredDense;
-use crate::error::error;
-use crate::raw::{Node, NodeKind};
 use crate::sparse::StoredSparse;
 use crate::transfer::{Array, Callback, Storage};
-use crate::{Dims, Order, Orientation, Result};
+use crate::{Dims, Order, Orientation};
 
 /// The convention by which a matrix is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +44,22 @@ pub enum Format {
     Scipy,
     /// 10x Genomics' Cell Ranger.
     Tenx,
+    /// AnnData (`.h5ad`) or MuData (`.h5mu`), or a single element of either.
+    AnnData,
+    /// The h5sparse package.
+    H5sparse,
+    /// Loom.
+    Loom,
+    /// MATLAB v7.3.
+    Matlab,
+    /// Julia's JLD.
+    Jld,
+    /// Julia's JLD2.
+    Jld2,
+    /// BIOM 2.
+    Biom,
+    /// SeuratDisk's h5Seurat.
+    H5Seurat,
 }
 
 impl fmt::Display for Format {
@@ -38,6 +69,14 @@ impl fmt::Display for Format {
             Self::H5la => "h5la",
             Self::Scipy => "scipy",
             Self::Tenx => "10x",
+            Self::AnnData => "AnnData",
+            Self::H5sparse => "h5sparse",
+            Self::Loom => "Loom",
+            Self::Matlab => "MATLAB",
+            Self::Jld => "JLD",
+            Self::Jld2 => "JLD2",
+            Self::Biom => "BIOM",
+            Self::H5Seurat => "h5Seurat",
         })
     }
 }
@@ -91,32 +130,4 @@ pub(crate) struct Settings {
     /// Its chunk shape is logical.
     pub storage: Storage,
     pub progress: Option<Callback>,
-}
-
-/// Describes the matrix that `node` holds.
-pub(crate) fn recognise(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
-    if node.kind() == NodeKind::Dataset {
-        let array = Array::open(node.clone())?;
-        return Ok(match native::marked_dense(node, &array)? {
-            Some(dense) => (Format::H5la, Stored::Dense(dense)),
-            None => (
-                Format::Plain,
-                Stored::Dense(StoredDense::new(array, hints.order.unwrap_or(Order::RowMajor))),
-            ),
-        });
-    }
-    if node.kind() != NodeKind::Group || !scipy::has_arrays(node)? {
-        return Err(error!(
-            Type,
-            "expected a dataset or a sparse matrix's group, found a group with no `data`, `indices` and `indptr`"
-        ));
-    }
-    let (format, orientation) = match native::marked_orientation(node)? {
-        Some(orientation) => (Format::H5la, Some(orientation)),
-        None if tenx::is_matrix(node)? => (Format::Tenx, Some(Orientation::Columns)),
-        None => (Format::Scipy, None),
-    };
-    let shape = scipy::shape(node)?;
-    let orientation = orientation.map_or_else(|| scipy::orientation(node, shape, hints), Ok)?;
-    Ok((format, Stored::Sparse(scipy::describe(node, shape, orientation)?)))
 }

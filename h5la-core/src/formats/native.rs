@@ -1,7 +1,8 @@
 //! h5la's own layouts: a dataset with its order marked, and the uint32 CSC group.
 
 use super::metadata::{set_text_attribute, text_attribute};
-use super::{Settings, scipy};
+use super::site::Site;
+use super::{Column, Hints, Settings, Table, recognise, scipy};
 use crate::dense::{self, DenseLayout, Form, StoredDense};
 use crate::error::error;
 use crate::raw::Node;
@@ -35,6 +36,24 @@ pub(super) fn marked_orientation(group: &Node) -> Result<Option<Orientation>> {
         Some("bsr") => Err(error!(Unsupported, "block sparse (BSR) matrices are not supported")),
         _ => Ok(None),
     }
+}
+
+/// The labels of a matrix whose format has no place for them lie beside it, under these names.
+pub(super) fn label_names(matrix: &str, axis: usize) -> [String; 4] {
+    let axis = if axis == 0 { "row" } else { "col" };
+    ["names", "ids", "types", "genomes"].map(|kind| format!("{matrix}_{axis}_{kind}"))
+}
+
+pub(super) fn table(site: &Site, axis: usize) -> Table {
+    let mut table = Table::default();
+    let [.., name] = site.parts()[..] else { return table };
+    let keys = label_names(name, axis);
+    for key in keys.iter().filter(|_| axis < 2) {
+        if let Some(node) = site.sibling(key) {
+            table.add(key, move || Column::read(recognise(&node, Hints::default())?.1.values()));
+        }
+    }
+    table.with_roles(keys.each_ref().map(|key| [key.as_str()]).each_ref().map(|key| &key[..]))
 }
 
 pub(crate) fn dense_layout(element: &ElementType, order: Order) -> DenseLayout {

@@ -1,7 +1,7 @@
 //! scipy's three arrays in a group: saved so by hand, and the basis of most sparse formats.
 
 use super::Hints;
-use super::metadata::matrix_shape;
+use super::metadata::{matrix_shape, member};
 use crate::error::{Tuple, error};
 use crate::raw::Node;
 use crate::sparse::{StoredSparse, StoredStructure};
@@ -29,7 +29,7 @@ pub(super) fn shape(group: &Node) -> Result<[usize; 2]> {
 
 /// The orientation of a group that does not state it.
 pub(super) fn orientation(group: &Node, shape: [usize; 2], hints: Hints) -> Result<Orientation> {
-    let lanes = Array::open(group.open("indptr")?)?.len().wrapping_sub(1);
+    let lanes = member(group, "indptr")?.len().wrapping_sub(1);
     match (shape.map(|extent| extent == lanes), hints.orientation) {
         ([true, false], _) => Ok(Orientation::Rows),
         ([false, true], _) => Ok(Orientation::Columns),
@@ -56,7 +56,7 @@ pub(super) fn describe(
     shape: [usize; 2],
     orientation: Orientation,
 ) -> Result<StoredSparse> {
-    let [values, indices, pointers] = NAMES.map(|name| Array::open(group.open(name)?));
+    let [values, indices, pointers] = NAMES.map(|name| member(group, name));
     let structure =
         StoredStructure::Compressed { orientation, pointers: pointers?, indices: indices? };
     Ok(StoredSparse { shape, structure, values: values?, base: 0 })

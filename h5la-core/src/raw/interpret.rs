@@ -235,7 +235,9 @@ fn as_complex(members: &mut [(Field, StoredType)]) -> Option<ElementType> {
     let [(first, _), (second, _)] = &*members else { return None };
     let complex = complex_of(&first.element).filter(|_| first.element == second.element)?;
     let names = [first.name.to_lowercase(), second.name.to_lowercase()];
-    for [real, imaginary] in [["r", "i"], ["re", "im"], ["real", "imag"], ["real", "imaginary"]] {
+    for [real, imaginary] in
+        [["r", "i"], ["re", "im"], ["re_", "im_"], ["real", "imag"], ["real", "imaginary"]]
+    {
         if names == [imaginary, real] {
             members.swap(0, 1);
         } else if names != [real, imaginary] {

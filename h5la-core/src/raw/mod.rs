@@ -8,9 +8,11 @@ mod dataset;
 mod datatype;
 mod file;
 mod filter;
+mod identity;
 mod interpret;
 mod node;
 mod properties;
+mod reference;
 
 use std::ffi::{CStr, CString, c_char};
 
@@ -22,6 +24,7 @@ pub(crate) use self::dataset::{Container, Rows, Window};
 pub(crate) use self::datatype::Datatype;
 pub use self::datatype::{BoolStyle, Spelling, TextStyle};
 pub(crate) use self::filter::{FilterFunction, filter_is_available, register_filter};
+pub(crate) use self::identity::Identity;
 pub(crate) use self::interpret::{Bytes, StoredType};
 pub use self::node::{Node, NodeKind};
 pub(crate) use self::properties::{Creation, Properties};

@@ -31,7 +31,6 @@ pub(crate) enum StoredStructure {
         indices: Array,
     },
     /// The row and the column of each entry.
-    #[allow(dead_code, reason = "for formats that store lists of entries")]
     Triplets([Array; 2]),
 }
 

@@ -17,6 +17,7 @@ mod mapping;
 mod pick;
 mod progress;
 mod read;
+mod recast;
 mod region;
 mod text;
 mod tiles;

@@ -1,0 +1,165 @@
+//! Finding the matrices in a file.
+
+use std::collections::{HashSet, VecDeque};
+
+use super::{Info, ReadOptions};
+use crate::error::{ensure, error};
+use crate::formats::{self, Role};
+use crate::raw::{Identity, Node};
+use crate::{Error, Group, Result, limits};
+
+/// Finds every matrix in a file or group, and describes each without reading its values.
+///
+/// ```
+/// # use h5la_core as h5la;
+/// # let folder = tempfile::tempdir()?;
+/// # let file = h5la::File::create(folder.path().join("run.h5"))?;
+/// h5la::write(&file, "results/rotation", &[[0.0, -1.0], [1.0, 0.0]])?;
+/// h5la::write(&file, "results/note", "a quarter turn")?;
+/// let listing = h5la::list(&file)?;
+/// assert_eq!(listing.matrices[0].path, "/results/rotation");
+/// assert_eq!(listing.others, ["/results/note"]);
+/// # Ok::<(), h5la::Error>(())
+/// ```
+pub fn list(parent: &Group) -> Result<Listing> {
+    ReadOptions::new().list(parent)
+}
+
+/// The path of a file's main matrix: see [`Listing::main`]. Where there is none, the error lists
+/// the candidates.
+pub fn main_matrix(parent: &Group) -> Result<String> {
+    let Listing { main, matrices, problems, .. } = list(parent)?;
+    main.ok_or_else(|| {
+        const SHOWN: usize = 10;
+        let paths: Vec<&str> = matrices.iter().take(SHOWN).map(|entry| &*entry.path).collect();
+        let fault = match (matrices.len(), problems.into_iter().next()) {
+            (0, Some((_, problem))) => problem,
+            (0, None) => error!(NotFound, "there is no matrix"),
+            (count, _) => error!(
+                Ambiguous,
+                "none of the {count} matrices is the main one; name one, such as {paths:?}"
+            ),
+        };
+        Node::new(parent).locate("", fault)
+    })
+}
+
+/// What [`list`] finds. Paths are absolute, and each list is sorted by them.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Listing {
+    /// The dense arrays, of one axis or more, and the sparse matrices.
+    pub matrices: Vec<Entry>,
+    /// The path of the one that the format is built around, such as AnnData's `X`; or else of the
+    /// only one; or else of the only one with two axes.
+    pub main: Option<String>,
+    /// The groups that were searched. One with several names is searched under only one.
+    pub groups: Vec<String>,
+    /// What is neither: text, scalars, data frames and other annotations.
+    pub others: Vec<String>,
+    /// What could not be opened or described, such as a dangling link, with the reason.
+    pub problems: Vec<(String, Error)>,
+}
+
+/// One matrix of a [`Listing`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The path to give to [`read`](crate::read).
+    pub path: String,
+    /// As from [`inspect`](crate::inspect).
+    pub info: Info,
+}
+
+impl ReadOptions {
+    /// As [`list`], with these options. Selections play no part.
+    pub fn list(&self, parent: &Group) -> Result<Listing> {
+        let start = Node::new(parent).allow_external(self.allow_external);
+        let path = start.path()?;
+        let mut walk = Walk {
+            options: self,
+            parent,
+            listing: Listing::default(),
+            searched: HashSet::new(),
+            pending: VecDeque::new(),
+        };
+        walk.visit(&start, &path, 0).map_err(|error| start.locate("", error))?;
+        while let Some((path, depth)) = walk.pending.pop_front() {
+            if let Err(error) = start.open(&path).and_then(|node| walk.visit(&node, &path, depth)) {
+                walk.listing.problems.push((path.clone(), start.locate(&path, error)));
+            }
+        }
+        let mut listing = walk.listing;
+        listing.matrices.sort_by(|a, b| a.path.cmp(&b.path));
+        listing.problems.sort_by(|a, b| a.0.cmp(&b.0));
+        listing.groups.sort();
+        listing.others.sort();
+        listing.main = choose_main(&start, &path, &listing).map(|entry| entry.path.clone());
+        Ok(listing)
+    }
+}
+
+fn join(group: &str, name: &str) -> String {
+    format!("{}/{name}", group.trim_end_matches('/'))
+}
+
+fn choose_main<'a>(start: &Node, path: &str, listing: &'a Listing) -> Option<&'a Entry> {
+    let only = |rank: Option<usize>| {
+        let has_rank = |entry: &&Entry| rank.is_none_or(|rank| entry.info.shape.len() == rank);
+        let mut candidates = listing.matrices.iter().filter(has_rank);
+        // What could not be opened may be the one that was meant.
+        candidates.next().filter(|_| candidates.next().is_none() && listing.problems.is_empty())
+    };
+    let by_format = formats::main_paths(start).into_iter().find_map(|(format, name)| {
+        let path = join(path, &name);
+        listing.matrices.iter().find(|entry| entry.path == path && entry.info.format == format)
+    });
+    by_format.or_else(|| only(None)).or_else(|| only(Some(2)))
+}
+
+struct Walk<'a> {
+    options: &'a ReadOptions,
+    parent: &'a Group,
+    listing: Listing,
+    searched: HashSet<Identity>,
+    /// Paths and their depths. Soft links come last, so that a group is found by its own name.
+    pending: VecDeque<(String, usize)>,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, node: &Node, path: &str, depth: usize) -> Result<()> {
+        match formats::role(node)? {
+            Role::Matrix => self.describe(path.to_owned()),
+            Role::Matrices(names) => names.iter().for_each(|name| self.describe(join(path, name))),
+            Role::Group => return self.search(node, path, depth),
+            Role::Other => self.listing.others.push(path.to_owned()),
+            Role::Hidden => {}
+        }
+        Ok(())
+    }
+
+    fn describe(&mut self, path: String) {
+        match self.options.inspect(self.parent, &path) {
+            Ok(info) => self.listing.matrices.push(Entry { path, info }),
+            Err(error) => self.listing.problems.push((path, error)),
+        }
+    }
+
+    fn search(&mut self, group: &Node, path: &str, depth: usize) -> Result<()> {
+        ensure!(
+            depth <= limits::GROUP_DEPTH,
+            Limit,
+            "the groups nest over {} deep",
+            limits::GROUP_DEPTH
+        );
+        if !self.searched.insert(group.identity()?) {
+            return Ok(());
+        }
+        for (name, is_hard) in group.links()?.into_iter().rev() {
+            let member = (join(path, &name), depth + 1);
+            if is_hard { self.pending.push_front(member) } else { self.pending.push_back(member) }
+        }
+        self.listing.groups.push(path.to_owned());
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! What a file says about the rows or the columns of a matrix.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Column;
+use super::metadata::member;
+use crate::raw::Node;
+use crate::transfer::Array;
+use crate::{ElementType, Result};
+
+/// The labels of one axis that carry over from format to format, each with one string for each
+/// row or column.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Labels {
+    /// Gene symbols, barcodes, or any other names.
+    pub names: Option<Vec<String>>,
+    /// Stable identifiers, such as Ensembl's.
+    pub ids: Option<Vec<String>>,
+    /// Feature types, such as `Gene Expression`.
+    pub types: Option<Vec<String>>,
+    /// The genome of each feature.
+    pub genomes: Option<Vec<String>>,
+}
+
+type Loader = Arc<dyn Fn() -> Result<Column> + Send + Sync>;
+
+/// The annotations of one axis. Each is read on demand, so that a broken one spoils no other.
+#[derive(Clone, Default)]
+pub(crate) struct Table {
+    columns: Vec<(String, Loader)>,
+    /// The keys of the names, ids, types and genomes.
+    pub roles: [Option<String>; 4],
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.keys()).finish()
+    }
+}
+
+impl Table {
+    pub(super) fn add(
+        &mut self,
+        key: &str,
+        load: impl Fn() -> Result<Column> + Send + Sync + 'static,
+    ) {
+        self.columns.push((key.to_owned(), Arc::new(load)));
+    }
+
+    /// Adds members of a group, each read by `decode`.
+    pub(super) fn add_members(
+        &mut self,
+        group: &Node,
+        keys: impl IntoIterator<Item = impl AsRef<str>>,
+        decode: fn(&Node, &str) -> Result<Column>,
+    ) {
+        for key in keys {
+            let (group, name) = (group.clone(), key.as_ref().to_owned());
+            self.add(key.as_ref(), move || decode(&group, &name));
+        }
+    }
+
+    /// Adds those of these plain vectors that a group has.
+    pub(super) fn add_vectors(&mut self, group: &Node, keys: &[&str]) {
+        let present = keys.iter().filter(|key| group.contains(key).unwrap_or(false));
+        self.add_members(group, present, plain_column);
+    }
+
+    /// Gives each of the names, ids, types and genomes the first of its keys that is present.
+    pub(super) fn with_roles(mut self, candidates: [&[&str]; 4]) -> Self {
+        let is_present = |key: &&&str| self.keys().any(|own| own == **key);
+        self.roles = candidates.map(|keys| keys.iter().find(is_present).map(|&key| key.to_owned()));
+        self
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|(key, _)| key.as_str())
+    }
+
+    pub fn load(&self, key: &str) -> Option<Result<Column>> {
+        self.columns.iter().find(|(own, _)| own == key).map(|(_, load)| load())
+    }
+}
+
+pub(super) fn plain_column(group: &Node, key: &str) -> Result<Column> {
+    Column::read(&member(group, key)?)
+}
+
+/// The names of the fields of a compound dataset; none for any other.
+pub(super) fn field_names(array: &Array) -> Vec<String> {
+    match array.element_type() {
+        ElementType::Compound(row) => row.fields.iter().map(|field| field.name.clone()).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// A field of a compound dataset that its format requires.
+pub(super) fn field(array: &Array, name: &str) -> Result<Array> {
+    array.field(name)?.ok_or_else(|| crate::error::error!(Corrupt, "there is no field {name:?}"))
+}

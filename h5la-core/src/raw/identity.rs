@@ -1,0 +1,78 @@
+//! Which object a node is, where it is, and what precedes the HDF5 data in its file.
+
+use std::ffi::CStr;
+use std::{fs, io, ptr};
+
+use hdf5_metno::{IndexType, IterationOrder, LinkType};
+use hdf5_metno_sys::h5f::H5Fget_create_plist;
+use hdf5_metno_sys::h5i::{H5Iget_file_id, H5Iget_name};
+use hdf5_metno_sys::h5o::{self, H5O_INFO_BASIC, H5O_INFO_NUM_ATTRS, H5O_info_t};
+use hdf5_metno_sys::h5p::H5Pget_userblock;
+
+use super::{Id, Node, call};
+use crate::Result;
+
+/// What an object's header says of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Identity {
+    /// Stands for one opening of one file. libhdf5 never gives a number out twice.
+    pub file: u64,
+    address: u128,
+    pub is_linked: bool,
+    pub has_attributes: bool,
+}
+
+impl Node {
+    pub(crate) fn identity(&self) -> Result<Identity> {
+        // SAFETY: the struct holds only integers, and an enum for which zero is a value.
+        let mut info: H5O_info_t = unsafe { std::mem::zeroed() };
+        let fields = H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS;
+        #[cfg(hdf5_1_12)]
+        let address = {
+            call!(h5o::H5Oget_info3(self.id.0, &mut info, fields))?;
+            // SAFETY: a token is 16 plain bytes.
+            unsafe { std::mem::transmute::<h5o::H5O_token_t, u128>(info.token) }
+        };
+        #[cfg(not(hdf5_1_12))]
+        let address = {
+            call!(h5o::H5Oget_info2(self.id.0, &mut info, fields))?;
+            u128::from(info.addr)
+        };
+        #[allow(clippy::useless_conversion, reason = "a C long has 32 bits on Windows")]
+        let file = info.fileno.into();
+        Ok(Identity { file, address, is_linked: info.rc > 0, has_attributes: info.num_attrs > 0 })
+    }
+
+    /// The path by which the node was opened. For any other node libhdf5 searches the whole file.
+    pub(crate) fn path(&self) -> Result<String> {
+        let len = call!(H5Iget_name(self.id.0, ptr::null_mut(), 0))? as usize;
+        let mut path = vec![0u8; len + 1];
+        call!(H5Iget_name(self.id.0, path.as_mut_ptr().cast(), path.len()))?;
+        Ok(CStr::from_bytes_until_nul(&path).unwrap_or_default().to_string_lossy().into_owned())
+    }
+
+    /// The names of a group's links in order, each with whether it is a hard link.
+    pub(crate) fn links(&self) -> Result<Vec<(String, bool)>> {
+        let links = self.to_group()?.links(IndexType::Name, IterationOrder::Increasing)?;
+        Ok(links.into_iter().map(|(name, info)| (name, info.link_type == LinkType::Hard)).collect())
+    }
+
+    /// The first bytes of the file's user block, if it has one.
+    pub(crate) fn user_block(&self) -> Result<Option<[u8; 64]>> {
+        let file = Id(call!(H5Iget_file_id(self.id.0))?);
+        let (creation, mut size) = (Id(call!(H5Fget_create_plist(file.0))?), 0);
+        call!(H5Pget_userblock(creation.0, &mut size))?;
+        if size == 0 {
+            return Ok(None);
+        }
+        let mut start = [0; 64];
+        let read = match self.descriptor()? {
+            #[cfg(unix)]
+            Some(file) => std::os::unix::fs::FileExt::read_exact_at(&file, &mut start, 0),
+            _ => fs::File::open(self.to_location()?.filename())
+                .and_then(|mut file| io::Read::read_exact(&mut file, &mut start)),
+        };
+        // A file that is new, or only in memory, has nothing there yet.
+        Ok(read.is_ok().then_some(start))
+    }
+}

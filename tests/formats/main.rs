@@ -1,0 +1,3 @@
+//! Exchange with other tools' formats.
+
+mod corpus;
