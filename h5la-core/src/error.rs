@@ -78,6 +78,11 @@ impl Error {
         self.0.position.as_deref()
     }
 
+    /// The file and the path of the object, if the error names them.
+    pub fn location(&self) -> Option<(&str, &str)> {
+        self.0.location.as_ref().map(|(file, object)| (&**file, &**object))
+    }
+
     /// Names the file and the object, unless the error already does.
     #[must_use]
     pub fn located(mut self, file: &str, object: &str) -> Self {

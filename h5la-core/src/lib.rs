@@ -13,6 +13,8 @@ mod error;
 mod formats;
 mod limits;
 pub mod mapper;
+#[cfg(feature = "mpi")]
+pub mod mpi;
 mod place;
 mod raw;
 mod sparse;

@@ -37,7 +37,7 @@ impl<'a> Object<'a> {
         Self { subject: Subject::Field(dataset, field), options }
     }
 
-    pub(super) fn recognised(matrix: &'a Stored, options: &'a ReadOptions) -> Self {
+    pub(crate) fn recognised(matrix: &'a Stored, options: &'a ReadOptions) -> Self {
         Self { subject: Subject::Matrix(matrix), options }
     }
 
@@ -61,7 +61,7 @@ impl<'a> Object<'a> {
     }
 
     /// The format, and the matrix as the options show it.
-    pub(super) fn describe(&self) -> Result<(Format, Stored)> {
+    pub(crate) fn describe(&self) -> Result<(Format, Stored)> {
         let (format, stored) = match &self.subject {
             Subject::Field(dataset, field) => recognise_field(dataset, field)?,
             _ => recognise(self.node()?, self.options.hints)?,

@@ -137,7 +137,7 @@ impl ReadOptions {
     }
 
     /// Opens an object, and adds its file and path to any error of `use_object`.
-    pub(super) fn with_object<T>(
+    pub(crate) fn with_object<T>(
         &self,
         parent: &Group,
         name: &str,

@@ -30,8 +30,8 @@ pub fn write<M: Write<L> + ?Sized, L>(parent: &Group, name: &str, value: &M) -> 
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct WriteOptions {
-    pub(super) settings: Settings,
-    pub(super) replace: bool,
+    pub(crate) settings: Settings,
+    pub(crate) replace: bool,
     pub(super) growable: bool,
 }
 

@@ -70,7 +70,7 @@ pub(crate) struct Window<'a> {
 /// An open dataset or attribute.
 #[derive(Clone, Debug)]
 pub(crate) struct Container {
-    id: Id,
+    pub(super) id: Id,
     is_attribute: bool,
 }
 
@@ -197,7 +197,9 @@ impl Container {
         let (id, datatype, buffer) = (self.id.0, datatype.id(), rows.start.cast());
         self.with_spaces(window, rows, |memory, file| match self.is_attribute {
             true => call!(H5Aread(id, datatype, buffer)),
-            false => call!(H5Dread(id, datatype, memory, file, H5P_DEFAULT, buffer)),
+            false => self
+                .begin_transfer()
+                .and_then(|list| call!(H5Dread(id, datatype, memory, file, list, buffer))),
         })
     }
 
@@ -213,7 +215,9 @@ impl Container {
         let (id, datatype, buffer) = (self.id.0, datatype.id(), rows.start.cast_const().cast());
         self.with_spaces(window, rows, |memory, file| match self.is_attribute {
             true => call!(H5Awrite(id, datatype, buffer)),
-            false => call!(H5Dwrite(id, datatype, memory, file, H5P_DEFAULT, buffer)),
+            false => self
+                .begin_transfer()
+                .and_then(|list| call!(H5Dwrite(id, datatype, memory, file, list, buffer))),
         })
     }
 

@@ -9,7 +9,7 @@ use super::{Id, Node, call};
 use crate::Result;
 
 impl Node {
-    fn file(&self) -> Result<Id> {
+    pub(super) fn file(&self) -> Result<Id> {
         call!(H5Iget_file_id(self.id.0)).map(Id)
     }
 
@@ -30,6 +30,9 @@ impl Node {
         use hdf5_metno_sys::h5f::H5Fget_vfd_handle;
         use hdf5_metno_sys::h5p::{H5P_DEFAULT, H5Pget_driver, H5Pget_page_buffer_size};
 
+        if self.is_shared() {
+            return Ok(None);
+        }
         super::locked(|| {
             let file = self.file()?;
             let access = Id(call!(H5Fget_access_plist(file.0))?);

@@ -4,6 +4,8 @@
 //! another while it has the lock.
 
 mod attribute;
+#[cfg(feature = "mpi")]
+mod collective;
 mod dataset;
 mod datatype;
 mod file;
@@ -13,6 +15,7 @@ mod interpret;
 mod node;
 mod properties;
 mod reference;
+mod shared;
 
 use std::ffi::{CStr, CString, c_char};
 
@@ -20,6 +23,8 @@ use hdf5_metno as hdf5;
 use hdf5_metno_sys::h5::H5free_memory;
 use hdf5_metno_sys::h5i::{H5Idec_ref, H5Iinc_ref, hid_t};
 
+#[cfg(feature = "mpi")]
+pub(crate) use self::collective::Access;
 pub(crate) use self::dataset::{Container, Rows, Window};
 pub(crate) use self::datatype::Datatype;
 pub use self::datatype::{BoolStyle, Spelling, TextStyle};

@@ -142,6 +142,18 @@ impl SparseView<'_> {
         self.compress(orientation, &IndexTypes::working(orientation.lanes_first(self.shape)[1]))
     }
 
+    /// The same, unless the view has that orientation, sorted lanes and no unused slots already.
+    /// Its entries must have been counted.
+    pub(crate) fn copy_unless_sorted(
+        &self,
+        orientation: Orientation,
+    ) -> Result<Option<Compressed>> {
+        let bound = self.bound(orientation.lanes_first(self.shape)[1]);
+        let is_sorted = matches!(self.structure, Structure::Compressed(own, lanes)
+            if own == orientation && lanes.counts.is_none() && Checker::new(lanes, bound).check_all() == Ok(true));
+        (!is_sorted).then(|| self.to_compressed(orientation)).transpose()
+    }
+
     pub(crate) fn compress(
         &self,
         orientation: Orientation,

@@ -7,6 +7,8 @@ mod dense;
 mod index;
 mod read;
 mod select;
+#[cfg(feature = "mpi")]
+mod share;
 mod tidy;
 mod view;
 mod write;
@@ -16,6 +18,8 @@ pub(crate) use self::compressed::{IndexTypes, Summing};
 pub(crate) use self::dense::{densify, sparsify};
 pub(crate) use self::index::IndexSlice;
 pub(crate) use self::read::{SparseRequest, StoredSparse, StoredStructure};
+#[cfg(feature = "mpi")]
+pub(crate) use self::share::Share;
 pub use self::view::SparseView;
 pub(crate) use self::view::{Lanes, Structure};
 pub(crate) use self::write::{LaneAppender, SparseLayout, write};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::check::{Checker, stray_index};
-use super::{IndexTypes, Lanes, Orientation, SparseLimits, SparseView, Structure};
+use super::{Lanes, Orientation, SparseLimits, SparseView, Structure};
 use crate::error::{ensure, error};
 use crate::raw::Node;
 use crate::transfer::{Appender, Array, ArraySpec, Callback, Context, Monitor, Storage, View};
@@ -32,14 +32,14 @@ impl SparseLayout {
         self.limits.check(self.orientation, shape, entries, self.holder)
     }
 
-    fn spec(&self, element: &ElementType, len: usize, storage: &Storage) -> ArraySpec {
+    pub(super) fn spec(&self, element: &ElementType, len: usize, storage: &Storage) -> ArraySpec {
         let mut storage = storage.clone();
         // A chunk shape meant for a matrix gives the number of entries in a chunk.
         storage.chunk = storage.chunk.map(|chunk| vec![View::len_of(&chunk)]);
         ArraySpec { spelling: self.spelling, storage, ..ArraySpec::new(element.clone(), &[len]) }
     }
 
-    fn link(&self, group: &Node, arrays: [&Array; 3]) -> Result<()> {
+    pub fn link(&self, group: &Node, arrays: [&Array; 3]) -> Result<()> {
         self.names
             .iter()
             .zip(arrays)
@@ -143,7 +143,7 @@ fn write_if_sorted(
 }
 
 /// Shows, part by part, where `range` of the lanes start if the first lane starts at `origin`.
-fn rebased(
+pub(super) fn rebased(
     lanes: Lanes,
     range: Range<usize>,
     origin: usize,
@@ -217,23 +217,14 @@ impl LaneAppender {
         let grown = orientation.lanes_first([lanes_before.saturating_add(count), lane_len]);
         self.layout.check(grown, entries_before.saturating_add(block.count_entries()?))?;
 
-        let is_ready = |lanes: Lanes| {
-            lanes.counts.is_none()
-                && Checker::new(lanes, block.bound(lane_len)).check_all() == Ok(true)
-        };
-        let copy;
-        let (lanes, values) = match block.structure {
-            Structure::Compressed(own, lanes) if own == orientation && is_ready(lanes) => {
-                (lanes, block.values.clone())
-            }
-            _ => {
-                let offset = orientation.lanes_first([lanes_before, 0]);
-                let compressed = block.compress(orientation, &IndexTypes::working(lane_len));
-                copy = compressed.map_err(|error| {
-                    error.map_position(|at| vec![offset[0] + at[0], offset[1] + at[1]])
-                })?;
-                (copy.lanes(), copy.values())
-            }
+        let offset = orientation.lanes_first([lanes_before, 0]);
+        let copy = block
+            .copy_unless_sorted(orientation)
+            .map_err(|error| error.map_position(|at| vec![offset[0] + at[0], offset[1] + at[1]]))?;
+        let (lanes, values) = match (&copy, block.structure) {
+            (Some(copy), _) => (copy.lanes(), copy.values()),
+            (None, Structure::Compressed(_, lanes)) => (lanes, block.values.clone()),
+            (None, Structure::Triplets(_)) => unreachable!("triplets are always copied"),
         };
         let entries = lanes.start(0)..lanes.start(count);
         let mut appenders = self.appenders.take().ok_or_else(Self::broken)?;

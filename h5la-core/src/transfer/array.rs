@@ -218,7 +218,9 @@ impl Array {
 
     /// Hands what libhdf5 has cached of this dataset to the operating system.
     pub fn flush(&self) -> Result<()> {
-        self.dataset().map_or(Ok(()), |(_, container)| container.flush())
+        // The MPI driver caches no values, and refuses the call.
+        let dataset = self.dataset().filter(|_| !self.is_shared());
+        dataset.map_or(Ok(()), |(_, container)| container.flush())
     }
 
     /// Writes out any chunks in libhdf5's cache now, as a failure on closing would go unseen.

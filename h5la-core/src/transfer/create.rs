@@ -202,7 +202,7 @@ impl ArraySpec {
         Ok(chunk)
     }
 
-    fn properties(&self) -> Result<Properties> {
+    fn properties(&self, file: &Node) -> Result<Properties> {
         let mut filters = self.storage.filters(self.element_size())?;
         if self.is_variable_text() {
             // The chunks hold only references, and libhdf5 refuses a checksum on those.
@@ -222,7 +222,10 @@ impl ArraySpec {
                 || (wants_chunks && bytes > 0 && !self.shape.is_empty())
             {
                 true => Properties::new(Layout::Chunked(self.chunk_shape()?), filters),
-                false if bytes <= COMPACT_BYTES => Properties::new(Layout::Compact, Vec::new()),
+                // Each MPI rank would hold a header of its own.
+                false if bytes <= COMPACT_BYTES && !file.is_shared() => {
+                    Properties::new(Layout::Compact, Vec::new())
+                }
                 false => Properties::new(Layout::Contiguous, Vec::new()),
             },
         )
@@ -233,6 +236,7 @@ impl Array {
     /// Makes a dataset in the file of `file`. It has no name, and vanishes unless its
     /// [`node`](Self::node) is linked.
     pub fn create(file: &Node, spec: &ArraySpec) -> Result<Self> {
+        let spec = &*spec.suited_to(file)?;
         let mut array = Self::allocate(file, spec)?;
         if *array.layout() != Layout::Contiguous {
             return Ok(array);
@@ -260,7 +264,7 @@ impl Array {
     }
 
     fn allocate(file: &Node, spec: &ArraySpec) -> Result<Self> {
-        let (datatype, properties) = (spec.stored_type()?, spec.properties()?);
+        let (datatype, properties) = (spec.stored_type()?, spec.properties(file)?);
         let unlimited = Some(&spec.growable[..]);
         let node = Creation {
             datatype: &datatype.stored,

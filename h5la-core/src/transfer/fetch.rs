@@ -84,6 +84,9 @@ impl<'a> Fetcher<'a> {
             }
             Home::Memory(values) => return Ok(Self::Memory(values.clone())),
         };
+        if array.is_shared() {
+            return Ok(Self::Library(container));
+        }
         let pipeline =
             || Pipeline::new(&array.properties).filter(|_| array.datatype.bytes != Bytes::Foreign);
         Ok(match array.layout() {
@@ -121,6 +124,9 @@ impl<'a> Fetcher<'a> {
     ) -> SmallVec<[Cell; 4]> {
         match (self, array.layout()) {
             (Self::Chunks(_, _, chunk), _) => Cell::chunks(chunk, true),
+            (Self::Library(container), _) if container.is_collective() => {
+                array.collective_cells(picks)
+            }
             (Self::Library(_), Layout::Chunked(chunk)) => Cell::chunks(chunk, false),
             _ => Cell::slabs(&array.shape, picks, array.element_size(), fast_axis, true),
         }

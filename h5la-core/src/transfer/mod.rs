@@ -19,6 +19,7 @@ mod progress;
 mod read;
 mod recast;
 mod region;
+mod shared;
 mod text;
 mod tiles;
 mod transpose;

@@ -35,6 +35,7 @@ struct Transfer<'a> {
     converter: &'a Converter,
     pipeline: Option<Pipeline>,
     region: Option<Region>,
+    is_shared: bool,
 }
 
 impl Array {
@@ -61,7 +62,11 @@ impl Array {
             unreachable!("arrays in memory are only read");
         };
         let is_chunked = matches!(self.layout(), Layout::Chunked(_)) && self.dataset().is_some();
-        let pipeline = (is_chunked && self.datatype.bytes == Bytes::Same)
+        let is_shared = self.is_shared();
+        if is_shared {
+            self.check_shared_write(container)?;
+        }
+        let pipeline = (is_chunked && !is_shared && self.datatype.bytes == Bytes::Same)
             .then(|| Pipeline::new(&self.properties));
         let pipeline = pipeline.flatten().filter(Pipeline::can_encode);
         Transfer {
@@ -70,6 +75,7 @@ impl Array {
             converter: &converter,
             pipeline,
             region: self.take_fresh_region(),
+            is_shared,
         }
         .run(origin, source, context)
     }
@@ -95,8 +101,10 @@ impl Array {
 impl Transfer<'_> {
     fn run(&self, origin: &[usize], source: &View, context: Context) -> Result<()> {
         let array = self.array;
-        let is_plain =
-            self.pipeline.is_none() && context.check.is_none() && context.monitor.is_none();
+        let is_plain = self.pipeline.is_none()
+            && context.check.is_none()
+            && context.monitor.is_none()
+            && !(self.is_shared && array.exceeds_collective_call(source.len()));
         if array.dataset().is_none() || (is_plain && self.direct_rows(source).is_some()) {
             return self.store(
                 Window { origin, extent: &source.shape },
@@ -107,6 +115,7 @@ impl Transfer<'_> {
         let picks: SmallVec<[Pick; 4]> =
             origin.iter().zip(&source.shape).map(|(&at, &len)| Pick::range(at..at + len)).collect();
         let cells = match array.layout() {
+            _ if self.container.is_collective() => array.collective_cells(&picks),
             Layout::Chunked(chunk) => Cell::chunks(chunk, false),
             _ => Cell::slabs(
                 &array.shape,
@@ -117,7 +126,11 @@ impl Transfer<'_> {
             ),
         };
         let tiles = Tiles::new(&picks, &cells);
-        let cost = self.pipeline.as_ref().map_or(1, |pipeline| pipeline.cost().pow(2));
+        // No cost keeps the work on this thread, from which alone MPI may be called.
+        let cost = self
+            .pipeline
+            .as_ref()
+            .map_or(usize::from(!self.is_shared), |pipeline| pipeline.cost().pow(2));
         let work =
             source.len().saturating_mul(source.element.size().max(array.element_size()) * cost);
         for_each(tiles.count(), work, &|worker: &mut Worker, number| {
