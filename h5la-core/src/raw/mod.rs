@@ -8,6 +8,7 @@ mod attribute;
 mod collective;
 mod dataset;
 mod datatype;
+mod durability;
 mod file;
 mod filter;
 mod identity;
@@ -16,6 +17,7 @@ mod node;
 mod properties;
 mod reference;
 mod shared;
+mod swmr;
 
 use std::ffi::{CStr, CString, c_char};
 
@@ -28,12 +30,14 @@ pub(crate) use self::collective::Access;
 pub(crate) use self::dataset::{Container, Rows, Window};
 pub(crate) use self::datatype::Datatype;
 pub use self::datatype::{BoolStyle, Spelling, TextStyle};
+pub use self::durability::exclusively;
 pub(crate) use self::filter::{FilterFunction, filter_is_available, register_filter};
-pub(crate) use self::identity::Identity;
+pub use self::identity::Identity;
 pub(crate) use self::interpret::{Bytes, StoredType};
 pub use self::node::{Node, NodeKind};
 pub(crate) use self::properties::{Creation, Properties};
 pub use self::properties::{Filter, Layout};
+pub use self::swmr::{Refresher, SwmrRole, clear_writer_flags};
 use crate::error::error;
 use crate::{Error, ErrorKind, Result};
 
