@@ -2,7 +2,7 @@
 //! library.
 
 pub use h5la_core::*;
-pub use h5la_derive::Element;
+pub use h5la_derive::{Element, Record};
 #[cfg(feature = "faer")]
 pub use h5la_faer::Faer;
 #[cfg(feature = "nalgebra")]
@@ -11,3 +11,14 @@ pub use h5la_nalgebra::Nalgebra;
 pub use h5la_ndarray::Ndarray;
 #[cfg(feature = "sprs")]
 pub use h5la_sprs::Sprs;
+pub use h5la_vectors as vectors;
+pub use h5la_vectors::swmr::recover;
+pub use h5la_vectors::{H5Vec, VecOptions};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/vectors.md")]
+struct VectorsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/custom-schemas.md")]
+struct CustomSchemasPage;

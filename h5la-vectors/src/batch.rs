@@ -1,0 +1,245 @@
+//! Encoded values in memory, arranged as their layout is.
+
+use std::any::TypeId;
+use std::ops::Range;
+use std::{fmt, slice};
+
+use h5la_core::storage::{View, ViewMut};
+use h5la_core::{Element, ElementType, Result};
+
+use crate::buffer::{ALIGNMENT, Buffer};
+use crate::error::{ensure, error, in_field};
+use crate::layout::Layout;
+
+/// Any number of encoded elements: what a [`Schema`](crate::Schema) encodes into and decodes from,
+/// and what the store writes and reads.
+///
+/// A batch has the tree shape of its [`Layout`]. For a column it holds the values of all rows,
+/// back to back. For a group it holds a batch for each member, in the layout's order.
+#[derive(Clone)]
+pub struct Batch {
+    /// Holds only valid values of `element`.
+    pub(crate) buffer: Buffer,
+    element: Option<ElementType>,
+    rust_type: Option<TypeId>,
+    text: String,
+    /// The ends of a column's strings, or of a group's runs.
+    pub(crate) stops: Vec<usize>,
+    pub(crate) members: Vec<Batch>,
+    /// How many elements were last read into it, from which the next block's size is judged.
+    pub(crate) len_read: usize,
+}
+
+impl Batch {
+    /// An empty batch for this layout.
+    pub fn new(layout: &Layout) -> Self {
+        Self {
+            buffer: Buffer::default(),
+            element: layout.column().map(|column| column.element.clone()),
+            rust_type: layout.column().and_then(|column| column.rust_type),
+            text: String::new(),
+            stops: Vec::new(),
+            len_read: 0,
+            members: layout.members().iter().map(|member| Self::new(&member.layout)).collect(),
+        }
+    }
+
+    /// The batch of a group's member.
+    ///
+    /// # Panics
+    ///
+    /// If the layout has no member at this index.
+    #[inline]
+    pub fn member(&self, index: usize) -> &Self {
+        &self.members[index]
+    }
+
+    /// The batch of a group's member, to add to.
+    ///
+    /// # Panics
+    ///
+    /// If the layout has no member at this index.
+    #[inline]
+    pub fn member_mut(&mut self, index: usize) -> &mut Self {
+        &mut self.members[index]
+    }
+
+    #[inline]
+    pub(crate) fn expect<T: Element>(&self) -> Result<()> {
+        const { assert!(align_of::<T>() <= ALIGNMENT, "the element is too strictly aligned") };
+        if self.rust_type == Some(TypeId::of::<T>()) {
+            return Ok(());
+        }
+        self.expect_element(&T::element_type())
+    }
+
+    pub(crate) fn holds(&self, element: &ElementType) -> bool {
+        self.element.as_ref() == Some(element)
+    }
+
+    fn expect_element(&self, wanted: &ElementType) -> Result<()> {
+        match &self.element {
+            Some(element) if element == wanted => Ok(()),
+            Some(element) => Err(error!(Type, "the column holds {element}, not {wanted}")),
+            None => Err(error!(Type, "the layout has a group here, not a column of {wanted}")),
+        }
+    }
+
+    /// Adds values to a column.
+    #[inline]
+    pub fn push_values<T: Element>(&mut self, values: &[T]) -> Result<()> {
+        self.expect::<T>()?;
+        self.buffer.extend(values);
+        Ok(())
+    }
+
+    /// Adds the values of a view to a column, in row-major order. They convert to the column's
+    /// type if they survive exactly.
+    pub fn push_view(&mut self, view: &View<'_>) -> Result<()> {
+        let element = self.element.as_ref().filter(|element| element.size() > 0);
+        let element =
+            element.ok_or_else(|| error!(Type, "the layout has no column of numbers here"))?;
+        let bytes = view.len().saturating_mul(element.size());
+        let end = self.buffer.try_reserve(bytes)?;
+        // SAFETY: there is room for the values, which either way become valid ones of `element`.
+        unsafe {
+            match view.packed_start().filter(|_| view.element_type() == element) {
+                _ if bytes == 0 => {}
+                Some(start) => end.copy_from_nonoverlapping(start, bytes),
+                None => {
+                    view.copy_to(ViewMut::from_raw_parts(end, element.clone(), view.shape()))?
+                }
+            }
+            self.buffer.set_len(self.buffer.len() + bytes);
+        }
+        Ok(())
+    }
+
+    /// A range of a column's values. It counts values, not rows.
+    #[inline]
+    pub fn values<T: Element>(&self, range: Range<usize>) -> Result<&[T]> {
+        self.expect::<T>()?;
+        let len = self.buffer.len() / size_of::<T>().max(1);
+        // SAFETY: the buffer is aligned for `T`, and holds this many valid values of it.
+        let all = unsafe { slice::from_raw_parts(self.buffer.as_ptr().cast::<T>(), len) };
+        all.get(range.clone()).ok_or_else(|| beyond(range.end, len))
+    }
+
+    /// One of a column's values.
+    #[inline]
+    pub fn value<T: Element>(&self, index: usize) -> Result<T> {
+        Ok(self.values(index..index + 1)?[0])
+    }
+
+    /// Adds a string to a column of text. HDF5 cannot store one that holds a NUL character.
+    pub fn push_text(&mut self, text: &str) -> Result<()> {
+        self.expect_element(&ElementType::Text)?;
+        ensure!(!text.contains('\0'), InvalidInput, "HDF5 cannot store a string that holds NUL");
+        self.text.push_str(text);
+        self.stops.push(self.text.len());
+        Ok(())
+    }
+
+    /// One of a column's strings.
+    pub fn text(&self, index: usize) -> Result<&str> {
+        self.expect_element(&ElementType::Text)?;
+        Ok(&self.text[self.run(index)?])
+    }
+
+    /// Records that the element being encoded added `len` items to each of the group's item
+    /// members. A layout that has items calls this once for every element.
+    ///
+    /// # Panics
+    ///
+    /// If the layout is a column.
+    #[inline]
+    pub fn end_run(&mut self, len: usize) {
+        assert!(self.element.is_none(), "a column has no runs");
+        self.stops.push(self.items().saturating_add(len));
+    }
+
+    /// Which items of the group's item members belong to an element.
+    #[inline]
+    pub fn run(&self, index: usize) -> Result<Range<usize>> {
+        let end = *self.stops.get(index).ok_or_else(|| beyond(index + 1, self.stops.len()))?;
+        Ok(index.checked_sub(1).map_or(0, |before| self.stops[before])..end)
+    }
+
+    #[inline]
+    pub(crate) fn items(&self) -> usize {
+        self.stops.last().copied().unwrap_or(0)
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        let own = self.buffer.len() + self.text.len() + size_of_val(self.stops.as_slice());
+        self.members.iter().fold(own, |bytes, member| bytes + member.bytes())
+    }
+
+    /// Adds the values at these indices of another batch of the same column.
+    pub(crate) fn gather(
+        &mut self,
+        source: &Self,
+        mut indices: impl Iterator<Item = usize>,
+    ) -> Result<()> {
+        let element = source.element.as_ref().ok_or_else(|| error!(Type, "expected a column"))?;
+        self.expect_element(element)?;
+        if *element == ElementType::Text {
+            return indices.try_for_each(|index| self.push_text(source.text(index)?));
+        }
+        let (bytes, size) = (source.buffer.as_slice(), element.size());
+        indices.try_for_each(|index| {
+            let value = bytes.get(index * size..(index + 1) * size);
+            self.buffer.extend(value.ok_or_else(|| beyond(index + 1, bytes.len() / size))?);
+            Ok(())
+        })
+    }
+
+    pub(crate) fn strings(&self) -> usize {
+        let own = if self.element.is_some() { self.stops.len() } else { 0 };
+        self.members.iter().fold(own, |strings, member| strings + member.strings())
+    }
+
+    /// Drops everything after the first `len` elements, even if it is only part of an element.
+    pub(crate) fn truncate(&mut self, layout: &Layout, len: usize) {
+        let row_len = layout.column().map_or(1, |column| column.row_len());
+        self.stops.truncate(len.saturating_mul(row_len));
+        let items = self.items();
+        if let Some(column) = layout.column() {
+            self.buffer.truncate(len.saturating_mul(column.row_bytes()));
+            self.text.truncate(items);
+        }
+        for (batch, member) in self.members.iter_mut().zip(layout.members()) {
+            batch.truncate(&member.layout, if member.per_item { items } else { len });
+        }
+    }
+
+    /// Confirms that the batch holds exactly `len` elements of this layout.
+    pub(crate) fn validate(&self, layout: &Layout, len: usize) -> Result<()> {
+        let is_alike = self.element.as_ref() == layout.column().map(|column| &column.element)
+            && self.members.len() == layout.members().len();
+        ensure!(is_alike, Codec, "the schema encoded into a batch of another layout");
+        let (found, expected, what) = match layout.column() {
+            Some(column) => {
+                let values = self.buffer.len().checked_div(column.element.size());
+                (values.unwrap_or(self.stops.len()), len.saturating_mul(column.row_len()), "values")
+            }
+            None => (self.stops.len(), if layout.has_stops() { len } else { 0 }, "runs"),
+        };
+        ensure!(found == expected, Codec, "the schema encoded {found} {what}, not {expected}");
+        self.members.iter().zip(layout.members()).try_for_each(|(batch, member)| {
+            let len = if member.per_item { self.items() } else { len };
+            batch.validate(&member.layout, len).map_err(|error| in_field(&member.name, error))
+        })
+    }
+}
+
+#[cold]
+fn beyond(end: usize, len: usize) -> h5la_core::Error {
+    error!(Shape, "decoding needs {end} values, but the batch has {len}")
+}
+
+impl fmt::Debug for Batch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batch").field("bytes", &self.bytes()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,86 @@
+//! Growable memory for values whose type is known only at run time.
+
+use std::mem::MaybeUninit;
+
+/// The strictest alignment that a buffer serves.
+pub(crate) const ALIGNMENT: usize = 128;
+
+#[derive(Clone, Copy)]
+#[repr(C, align(128))]
+struct Block([MaybeUninit<u8>; ALIGNMENT]);
+
+/// Aligned bytes, which may include a struct's uninitialised padding.
+#[derive(Clone, Default)]
+pub(crate) struct Buffer {
+    blocks: Vec<Block>,
+    len: usize,
+}
+
+impl Buffer {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn as_ptr(&self) -> *const u8 {
+        self.blocks.as_ptr().cast()
+    }
+
+    pub fn as_slice(&self) -> &[MaybeUninit<u8>] {
+        // SAFETY: the blocks cover `len` bytes.
+        unsafe { std::slice::from_raw_parts(self.as_ptr().cast(), self.len) }
+    }
+
+    /// Makes room for `bytes` more, and returns where they go.
+    #[inline]
+    pub fn reserve(&mut self, bytes: usize) -> *mut u8 {
+        if bytes > self.blocks.len() * ALIGNMENT - self.len {
+            self.grow(bytes);
+        }
+        self.end()
+    }
+
+    /// As [`reserve`](Self::reserve), for a size that comes from a file.
+    pub fn try_reserve(&mut self, bytes: usize) -> h5la_core::Result<*mut u8> {
+        let blocks = self.len.saturating_add(bytes).div_ceil(ALIGNMENT);
+        let missing = blocks.saturating_sub(self.blocks.len());
+        crate::limits::reserve(&mut self.blocks, missing)?;
+        Ok(self.reserve(bytes))
+    }
+
+    #[inline]
+    pub fn end(&mut self) -> *mut u8 {
+        self.blocks.as_mut_ptr().cast::<u8>().wrapping_add(self.len)
+    }
+
+    #[cold]
+    fn grow(&mut self, bytes: usize) {
+        let blocks = self.len.saturating_add(bytes).div_ceil(ALIGNMENT);
+        self.blocks.reserve(blocks - self.blocks.len());
+        // SAFETY: the memory is allocated, and a block is valid uninitialised.
+        unsafe { self.blocks.set_len(self.blocks.capacity()) };
+    }
+
+    /// # Safety
+    ///
+    /// That many bytes have been reserved and written.
+    #[inline]
+    pub unsafe fn set_len(&mut self, len: usize) {
+        self.len = len;
+    }
+
+    #[inline]
+    pub fn extend<T>(&mut self, values: &[T]) {
+        let end = self.reserve(size_of_val(values));
+        // SAFETY: there is room at `end`, and `values` cannot borrow from a buffer lent mutably.
+        unsafe {
+            end.copy_from_nonoverlapping(values.as_ptr().cast(), size_of_val(values));
+            self.set_len(self.len + size_of_val(values));
+        }
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+}

@@ -1,0 +1,228 @@
+//! One appendable dataset: a column, or a group's `stops`.
+
+use std::ops::Range;
+
+use h5la_core::storage::{Array, ArraySpec, Compression, Node, View, ViewMut};
+use h5la_core::{ElementType, Layout as DatasetLayout, Result};
+
+use super::SPELLING;
+use super::entries::node_of;
+use crate::compatibility::same_element;
+use crate::error::ensure;
+use crate::layout::Column;
+use crate::{Batch, Layout, limits};
+
+/// No chunk is larger, whatever the user asks for.
+const LARGEST_CHUNK_BYTES: usize = 1 << 20;
+
+/// How a new vector's datasets are cut and compressed.
+#[derive(Clone, Copy)]
+pub(crate) struct Chunking {
+    pub rows: Option<usize>,
+    pub bytes: usize,
+    pub compression: Option<Compression>,
+}
+
+impl Chunking {
+    fn shape(&self, column: &Column) -> Vec<usize> {
+        let row_bytes = column.row_bytes();
+        let rows = self.rows.unwrap_or(self.bytes / row_bytes).min(LARGEST_CHUNK_BYTES / row_bytes);
+        let mut chunk = shape_of(column, rows.max(1));
+        let size = row_bytes / column.row_len();
+        while chunk.iter().product::<usize>() * size > LARGEST_CHUNK_BYTES {
+            let Some(slowest) = chunk.iter_mut().find(|len| **len > 1) else { break };
+            *slowest = slowest.div_ceil(2);
+        }
+        chunk
+    }
+}
+
+fn shape_of(column: &Column, rows: usize) -> Vec<usize> {
+    [rows].into_iter().chain(column.dimensions.iter().rev().copied()).collect()
+}
+
+pub(super) struct Dataset {
+    pub array: Array,
+    /// The path below `data`.
+    pub path: String,
+    pub column: Column,
+    /// The rows that belong to the vector. A torn append leaves more in the file.
+    pub rows: usize,
+    /// The last rows and the index of the first, if the dataset's own copy may be damaged.
+    rescued: Option<(usize, Batch)>,
+}
+
+/// Makes an unnamed dataset with no rows.
+pub(super) fn create(file: &Node, column: &Column, chunking: &Chunking) -> Result<Array> {
+    let mut spec = ArraySpec::new(column.element.clone(), &shape_of(column, 0)).appendable();
+    spec.spelling = SPELLING;
+    spec.storage.chunk = Some(chunking.shape(column));
+    // A column of strings holds only references to them, which are not worth compressing.
+    spec.storage.compression = chunking.compression.filter(|_| column.element != ElementType::Text);
+    Array::create_resizable(file, &spec)
+}
+
+impl Dataset {
+    pub fn new(array: Array, path: String, column: &Column, rows: usize) -> Result<Self> {
+        let (element, shape) = (array.element_type(), array.shape());
+        ensure!(
+            same_element(&column.element, element),
+            Type,
+            "expected {}, but the file has {element}",
+            column.element
+        );
+        let expected = shape_of(column, rows);
+        let is_enough =
+            shape.first().is_some_and(|&len| len >= rows) && shape[1..] == expected[1..];
+        ensure!(is_enough, Corrupt, "{path:?} has shape {shape:?}, but {expected:?} is needed");
+        Ok(Self { array, path, column: column.clone(), rows, rescued: None })
+    }
+
+    pub fn check_backing(&self, file_bytes: u64) -> Result<()> {
+        limits::check_backing(
+            self.rows.saturating_mul(self.column.row_bytes()),
+            self.is_filtered(),
+            file_bytes,
+        )
+    }
+
+    pub fn is_filtered(&self) -> bool {
+        !self.array.filters().is_empty()
+    }
+
+    pub fn is_torn(&self) -> bool {
+        self.array.shape()[0] != self.rows
+    }
+
+    pub fn chunk_rows(&self) -> Option<usize> {
+        let DatasetLayout::Chunked(chunk) = self.array.layout() else { return None };
+        Some(chunk[0])
+    }
+
+    /// Whether each chunk holds whole rows.
+    pub fn is_chunked_by_rows(&self) -> bool {
+        matches!(self.array.layout(), DatasetLayout::Chunked(chunk) if chunk[1..] == self.array.shape()[1..])
+    }
+
+    pub fn chunk_bytes(&self) -> usize {
+        self.chunk_rows().unwrap_or(1).saturating_mul(self.column.row_bytes())
+    }
+
+    /// The rows in the last chunk, if it is compressed and not full. Appending rewrites such a
+    /// chunk, and libhdf5 may put the new version over the old before it updates the index.
+    pub fn vulnerable_rows(&self) -> Option<Range<usize>> {
+        let chunk_rows = self.chunk_rows().filter(|_| self.is_filtered())?;
+        Some(self.rows / chunk_rows * chunk_rows..self.rows).filter(|rows| !rows.is_empty())
+    }
+
+    /// Makes an empty, unnamed dataset that is chunked and compressed as this one is.
+    pub fn create_alike(&self) -> Result<Array> {
+        let compression = self.array.filters().iter().find_map(|filter| {
+            match (filter.to_string().as_str(), filter.parameters.first()) {
+                ("gzip", Some(&level)) => Some(Compression::Gzip(level.min(9) as u8)),
+                ("zstd", Some(&level)) => Some(Compression::Zstd((level as i32).min(22))),
+                _ => None,
+            }
+        });
+        let chunking = Chunking { rows: self.chunk_rows(), bytes: 1 << 16, compression };
+        create(node_of(&self.array), &self.column, &chunking)
+    }
+
+    /// Takes the vulnerable rows from the copy that was made of their chunk.
+    pub fn rescue(&mut self, copy: Array) -> Result<()> {
+        if let Some(rows) =
+            self.vulnerable_rows().filter(|_| self.column.element != ElementType::Text)
+        {
+            let mut batch = self.new_batch();
+            Self::new(copy, self.path.clone(), &self.column, rows.len())?
+                .read(0..rows.len(), &mut batch)?;
+            self.rescued = Some((rows.start, batch));
+        }
+        Ok(())
+    }
+
+    pub fn new_batch(&self) -> Batch {
+        Batch::new(&Layout { column: Some(self.column.clone()), ..Layout::text() })
+    }
+
+    pub fn resize(&mut self, rows: usize) -> Result<()> {
+        self.array.resize(&shape_of(&self.column, rows))?;
+        self.rows = rows;
+        Ok(())
+    }
+
+    /// Appends a batch that holds this many rows of this column.
+    pub fn append(&mut self, batch: &Batch, rows: usize) -> Result<()> {
+        if rows == 0 {
+            return Ok(());
+        }
+        let shape = shape_of(&self.column, rows);
+        let mut origin = vec![0; shape.len()];
+        origin[0] = self.rows;
+        self.resize(self.rows + rows)?;
+        if self.column.element == ElementType::Text {
+            let strings = (0..batch.stops.len()).map(|index| batch.text(index));
+            return self.array.write_strings(
+                &origin,
+                &shape,
+                &strings.collect::<Result<Vec<_>>>()?,
+            );
+        }
+        assert!(
+            batch.holds(&self.column.element)
+                && batch.buffer.len() == rows * self.column.row_bytes()
+        );
+        // SAFETY: the buffer holds just that many valid values of that type.
+        let view = unsafe {
+            View::from_raw_parts(batch.buffer.as_ptr(), self.column.element.clone(), &shape)
+        };
+        self.array.write(&origin, &view)
+    }
+
+    fn ranges(&self, rows: Range<usize>) -> Vec<Range<usize>> {
+        [rows].into_iter().chain(self.column.dimensions.iter().rev().map(|&len| 0..len)).collect()
+    }
+
+    /// Adds rows to a batch of this column.
+    pub fn read(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
+        assert!(batch.holds(&self.column.element));
+        if self.column.element == ElementType::Text {
+            let strings = self.array.read_strings(&self.ranges(rows))?;
+            return strings.iter().try_for_each(|string| batch.push_text(string));
+        }
+        let bytes = rows.len().saturating_mul(self.column.row_bytes());
+        let end = batch.buffer.try_reserve(bytes)?;
+        // SAFETY: the room was just made, and the read fills it.
+        unsafe {
+            self.read_rows(rows, end)?;
+            batch.buffer.set_len(batch.buffer.len() + bytes);
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// `target` is writable for that many rows.
+    pub unsafe fn read_rows(&self, mut rows: Range<usize>, target: *mut u8) -> Result<()> {
+        assert!(rows.is_empty() || rows.end <= self.rows);
+        if let Some((first, batch)) = self.rescued.as_ref().filter(|(first, _)| rows.end > *first) {
+            let (start, row_bytes) = (rows.start.max(*first), self.column.row_bytes());
+            // SAFETY: the batch holds the rows from `first` to the end.
+            unsafe {
+                let source = batch.buffer.as_ptr().add((start - first) * row_bytes);
+                source.copy_to(
+                    target.add((start - rows.start) * row_bytes),
+                    (rows.end - start) * row_bytes,
+                );
+            }
+            rows.end = start;
+        }
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let shape = shape_of(&self.column, rows.len());
+        // SAFETY: by the caller's word.
+        let room = unsafe { ViewMut::from_raw_parts(target, self.column.element.clone(), &shape) };
+        self.array.read(&self.ranges(rows), room)
+    }
+}
