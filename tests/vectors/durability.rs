@@ -1,0 +1,224 @@
+//! What a killed or failing writer leaves behind.
+
+use std::fmt::Debug;
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::time::Duration;
+
+use h5la::vectors::{Storable, swmr};
+use h5la::{ErrorKind, File, H5Vec, Result, VecOptions};
+
+use crate::support::*;
+use crate::system_calls::{record, recorded, with_failing_write};
+
+/// Confirms that the file has at least `flushed` elements, all right, and can be appended to.
+fn verify<T, L>(path: &Path, flushed: usize, make: fn(usize) -> T) -> Result<()>
+where
+    T: Storable<L> + PartialEq,
+{
+    let read = || H5Vec::<T>::open(&*File::open(path)?, "log")?.to_vec();
+    let is_right = |values: &[T]| values.iter().enumerate().all(|(at, value)| *value == make(at));
+    let found = read()?;
+    assert!(found.len() >= flushed && is_right(&found), "{} of {flushed}", found.len());
+
+    // Space that the dead writer used must not be trusted, as others may take it first.
+    h5la::write(&*File::open_rw(path)?, "other", &vec![0x55u8; 20_000])?;
+    let mut log = H5Vec::<T>::open(&*File::open_rw(path)?, "log")?;
+    log.extend((found.len()..found.len() + 700).map(make))?;
+    log.close()?;
+    let all = read()?;
+    assert!(all.len() == found.len() + 700 && is_right(&all));
+    assert!(h5la::read::<Vec<u8>, _>(&*File::open(path)?, "other")? == [0x55; 20_000]);
+    Ok(())
+}
+
+/// Records the system calls of `write`, and verifies the file as it stood after each one. `write`
+/// reports each length that it has flushed.
+fn verify_every_moment<T: Storable<L> + PartialEq, L>(
+    scratch: &Scratch,
+    flushed_before: usize,
+    make: fn(usize) -> T,
+    prepare: fn(&Path) -> Result<()>,
+    write: impl FnOnce(&mut dyn FnMut(usize)) -> Result<()>,
+) {
+    let (mut image, mut marks) = (fs::read(scratch.path()).unwrap(), vec![(0, flushed_before)]);
+    let changes = record(|| write(&mut |len| marks.push((recorded(), len))).unwrap());
+    let copy = scratch.other("killed.h5");
+    for (index, change) in changes.iter().enumerate() {
+        change.apply(&mut image);
+        fs::write(&copy, &image).unwrap();
+        let flushed = marks.iter().rfind(|mark| mark.0 <= index + 1).unwrap().1;
+        let outcome = prepare(&copy).and_then(|()| verify(&copy, flushed, make));
+        outcome.unwrap_or_else(|error| panic!("after call {index} of {}: {error}", changes.len()));
+    }
+    assert!(image == fs::read(scratch.path()).unwrap(), "a write went unrecorded");
+    println!("verified {} moments", changes.len());
+}
+
+fn append<T: Storable<L>, L>(
+    mut log: H5Vec<T>,
+    steps: &[usize],
+    make: fn(usize) -> T,
+    flushed: &mut dyn FnMut(usize),
+) -> Result<()> {
+    for step in steps {
+        log.extend((log.len()..log.len() + step).map(make))?;
+        log.flush()?;
+        flushed(log.len());
+    }
+    log.close()
+}
+
+fn appending_is_safe<T, L>(options: &VecOptions, steps: &[usize], make: fn(usize) -> T)
+where
+    T: Storable<L> + PartialEq + Debug,
+{
+    let scratch = Scratch::new();
+    options.create::<T, L>(&scratch.create(), "log").unwrap();
+    let write = |flushed: &mut dyn FnMut(usize)| {
+        append(H5Vec::open(&scratch.open_rw(), "log")?, steps, make, flushed)
+    };
+    verify_every_moment(&scratch, 0, make, |_| Ok(()), write);
+}
+
+fn noise(index: usize) -> u64 {
+    fastrand::Rng::with_seed(index as u64).u64(..1 << 20)
+}
+
+fn labelled(index: usize) -> (u64, String) {
+    (noise(index), "x".repeat(index % 90))
+}
+
+#[test]
+fn a_kill_after_any_call_spares_a_growing_index() {
+    // Enough chunks to split the root of the B-tree that libhdf5 would use by default.
+    appending_is_safe(&VecOptions::new().chunk_len(8), &[1, 9, 200, 300, 20, 1500, 3], noise);
+}
+
+#[test]
+fn a_kill_after_any_call_spares_strings() {
+    appending_is_safe(&VecOptions::new(), &[3, 70, 1, 200, 900, 5], labelled);
+}
+
+#[test]
+fn a_kill_after_any_call_spares_a_compressed_chunk_being_rewritten() {
+    let options = VecOptions::new().gzip(1).chunk_len(300);
+    appending_is_safe(&options, &[250, 1, 20, 29, 1, 700, 10], noise);
+    appending_is_safe(&options, &[250, 80], |index| vec![noise(index); index % 3]);
+}
+
+#[test]
+fn a_kill_during_the_repair_of_an_earlier_kill_loses_nothing() {
+    let scratch = Scratch::new();
+    let options = VecOptions::new().gzip(1).chunk_len(300);
+    options.copy::<(u64, String), _>(&scratch.create(), "log", (0..400).map(labelled)).unwrap();
+    let mut image = fs::read(scratch.path()).unwrap();
+    let open = || H5Vec::open(&scratch.open_rw(), "log");
+    let mut committed = 0;
+    let changes = record(|| {
+        append(open().unwrap(), &[300], labelled, &mut |_| committed = recorded()).unwrap()
+    });
+    changes[..committed - 4].iter().for_each(|change| change.apply(&mut image));
+    fs::write(scratch.path(), image).unwrap();
+    assert_eq!(open().unwrap().len(), 400);
+    let write = |flushed: &mut dyn FnMut(usize)| append(open()?, &[10], labelled, flushed);
+    verify_every_moment(&scratch, 400, labelled, |_| Ok(()), write);
+}
+
+#[test]
+fn a_kill_while_an_extension_is_undone_loses_nothing() {
+    type Row = (Vec<u64>, String);
+    let make: fn(usize) -> Row = |index| (vec![noise(index)], String::new());
+    let scratch = Scratch::new();
+    VecOptions::new().gzip(1).copy::<Row, _>(&scratch.create(), "log", (0..50).map(make)).unwrap();
+    let write = |flushed: &mut dyn FnMut(usize)| {
+        let mut log = H5Vec::<Row>::open(&scratch.open_rw(), "log")?;
+        log.push(&make(50))?;
+        assert!(log.extend([(vec![0; 600_000], String::new()), (vec![], "\0".into())]).is_err());
+        append(log, &[5], make, flushed)
+    };
+    verify_every_moment(&scratch, 50, make, |_| Ok(()), write);
+}
+
+#[test]
+fn recover_mends_a_followed_file_after_a_kill_at_any_call() {
+    for options in [VecOptions::new(), VecOptions::new().gzip(1)] {
+        let scratch = Scratch::new();
+        let file = swmr::create(scratch.path()).unwrap();
+        let mut log: H5Vec<u64> = options.chunk_len(64).create(&file, "log").unwrap();
+        log.start_swmr().unwrap();
+        drop(file);
+        let write = |flushed: &mut dyn FnMut(usize)| append(log, &[5, 30, 400, 1], noise, flushed);
+        verify_every_moment(&scratch, 0, noise, |path| h5la::recover(path), write);
+    }
+}
+
+/// Pushes and flushes until it is killed, printing each length that has been flushed.
+fn write_until_killed<T: Storable<L>, L>(path: &Path, options: &VecOptions, make: fn(usize) -> T) {
+    let mut log: H5Vec<T> = options.create(&File::create(path).unwrap(), "log").unwrap();
+    loop {
+        for _ in 0..fastrand::usize(1..60) {
+            log.push(&make(log.len())).unwrap();
+        }
+        log.flush().unwrap();
+        println!("flushed {}", log.len());
+    }
+}
+
+/// `H5LA_KILLS=1000` makes this the full campaign.
+#[test]
+fn flushed_elements_survive_sigkill() {
+    let options = |name: &str| match &name[..1] {
+        "0" => VecOptions::new(),
+        "1" => VecOptions::new().chunk_len(16),
+        _ => VecOptions::new().gzip(1),
+    };
+    if let Some(path) = child_file() {
+        return match path.file_name().unwrap().to_str().unwrap() {
+            name if name.ends_with("records") => write_until_killed(&path, &options(name), sample),
+            name => write_until_killed(&path, &options(name), noise),
+        };
+    }
+    let scratch = Scratch::new();
+    for round in 0..rounds("H5LA_KILLS", 18) {
+        let kind = if round % 2 == 0 { "records" } else { "numbers" };
+        let path = scratch.other(&format!("{}-{kind}", round % 3));
+        let mut writer = child(&path).spawn().unwrap();
+        let lines = BufReader::new(writer.stdout.take().unwrap()).lines().map(Result::unwrap);
+        let mut lengths = lines.filter_map(|line| line.strip_prefix("flushed ")?.parse().ok());
+        let first: usize = lengths.next().unwrap();
+        std::thread::sleep(Duration::from_micros(fastrand::u64(..30_000)));
+        writer.kill().unwrap();
+        writer.wait().unwrap();
+        let flushed = lengths.last().unwrap_or(first);
+        let outcome = match kind {
+            "records" => verify(&path, flushed, sample),
+            _ => verify(&path, flushed, noise),
+        };
+        outcome.unwrap_or_else(|error| panic!("round {round}: {error}"));
+    }
+}
+
+#[test]
+fn after_a_failed_write_the_handle_refuses_more() -> Result<()> {
+    let Some(path) = child_file() else {
+        // libhdf5 may be unable to close a file after a failed write, so this runs apart.
+        let scratch = Scratch::new();
+        for writes in 0..6 {
+            let path = scratch.other(&writes.to_string());
+            assert!(child(&path).output()?.status.success());
+            verify(&path, 10, labelled)?;
+        }
+        return Ok(());
+    };
+    let writes = path.file_name().unwrap().to_str().unwrap().parse().unwrap();
+    let mut log =
+        H5Vec::<(u64, String)>::copy(&*File::create(path)?, "log", (0..10).map(labelled))?;
+    log.push(&labelled(10))?;
+    assert_error(with_failing_write(writes, || log.flush()), ErrorKind::Io, "log");
+    assert_error(log.push(&labelled(11)), ErrorKind::Io, "earlier");
+    assert_eq!(log.get(10)?, Some(labelled(10)));
+    assert_error(log.close(), ErrorKind::Io, "earlier");
+    Ok(())
+}

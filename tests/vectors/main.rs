@@ -1,0 +1,19 @@
+//! `H5Vec` and `#[derive(Record)]`, through the public interface.
+
+mod codecs;
+mod corrupt;
+#[cfg(target_os = "linux")]
+mod durability;
+mod fixture;
+mod model;
+mod operations;
+mod python;
+mod records;
+mod representations;
+#[cfg(target_os = "linux")]
+mod resources;
+mod support;
+mod swmr;
+#[cfg(target_os = "linux")]
+mod system_calls;
+mod untyped;
