@@ -21,7 +21,7 @@ pub struct Batch {
     /// Holds only valid values of `element`.
     pub(crate) buffer: Buffer,
     element: Option<ElementType>,
-    rust_type: Option<TypeId>,
+    pub(crate) rust_type: Option<TypeId>,
     text: String,
     /// The ends of a column's strings, or of a group's runs.
     pub(crate) stops: Vec<usize>,
@@ -194,9 +194,13 @@ impl Batch {
         })
     }
 
-    pub(crate) fn strings(&self) -> usize {
-        let own = if self.element.is_some() { self.stops.len() } else { 0 };
-        self.members.iter().fold(own, |strings, member| strings + member.strings())
+    /// At most what the values take in a file, before they are cut into chunks.
+    pub(crate) fn stored_bytes(&self) -> usize {
+        /// A string's reference, and its header and padding in the heap.
+        const STRING_BYTES: usize = 40;
+        let per_stop = if self.element.is_some() { STRING_BYTES } else { size_of::<i64>() };
+        let own = self.buffer.len() + self.text.len() + per_stop * self.stops.len();
+        self.members.iter().fold(own, |bytes, member| bytes + member.stored_bytes())
     }
 
     /// Drops everything after the first `len` elements, even if it is only part of an element.

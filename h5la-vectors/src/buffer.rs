@@ -27,6 +27,7 @@ impl Buffer {
         self.blocks.as_ptr().cast()
     }
 
+    #[inline]
     pub fn as_slice(&self) -> &[MaybeUninit<u8>] {
         // SAFETY: the blocks cover `len` bytes.
         unsafe { std::slice::from_raw_parts(self.as_ptr().cast(), self.len) }

@@ -34,6 +34,16 @@ pub(crate) fn count_node(depth: usize, nodes: &mut usize) -> Result<()> {
     check_depth(depth)
 }
 
+/// Constants take no space, so only this bounds the time that a sequence of them takes to decode.
+pub(crate) fn check_constant_items(items: usize) -> Result<()> {
+    ensure!(
+        items as u64 <= UNBACKED_BYTES,
+        Limit,
+        "the sequences hold {items} constants, over {UNBACKED_BYTES}"
+    );
+    Ok(())
+}
+
 pub(crate) fn check_backing(bytes: usize, is_compressed: bool, file_bytes: u64) -> Result<()> {
     let most = file_bytes.saturating_mul(if is_compressed { EXPANSION } else { 1 });
     let is_backed = bytes as u64 <= most.max(UNBACKED_BYTES);

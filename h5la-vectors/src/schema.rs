@@ -1,5 +1,6 @@
 //! The trait that every representation implements.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -91,6 +92,7 @@ impl<T: 'static> Schema for BoxSchema<T> {
 #[derive(Debug)]
 pub struct Plain<T> {
     element: ElementType,
+    rust_type: TypeId,
     value: PhantomData<fn(T) -> T>,
 }
 
@@ -100,7 +102,8 @@ impl<T> Plain<T> {
     where
         T: Element,
     {
-        Self { element: T::element_type(), value: PhantomData }
+        // SAFETY: an element is itself.
+        unsafe { Self::made_of::<T>() }
     }
 
     /// The proof for any other type.
@@ -110,12 +113,31 @@ impl<T> Plain<T> {
     /// A `T` is only values of `E`, is aligned as they are, may hold any valid ones, and may be
     /// copied bit by bit.
     pub unsafe fn made_of<E: Element>() -> Self {
-        Self { element: E::element_type(), value: PhantomData }
+        Self { element: E::element_type(), rust_type: TypeId::of::<E>(), value: PhantomData }
     }
 
     /// The proof for an array of `T`.
     pub fn array<const N: usize>(self) -> Plain<[T; N]> {
-        Plain { element: self.element, value: PhantomData }
+        Plain { element: self.element, rust_type: self.rust_type, value: PhantomData }
+    }
+
+    /// Copies a value into a column, if it is one of the right type.
+    #[inline]
+    pub(crate) fn try_encode(&self, value: &T, batch: &mut Batch) -> bool {
+        let is_right = batch.rust_type == Some(self.rust_type);
+        if is_right {
+            batch.buffer.extend(std::slice::from_ref(value));
+        }
+        is_right
+    }
+
+    /// Copies a value out of a column, if it is one of the right type and has that row.
+    #[inline]
+    pub(crate) fn try_decode(&self, batch: &Batch, index: usize) -> Option<T> {
+        let rows = batch.buffer.len().checked_div(size_of::<T>())?;
+        // SAFETY: the row is within the buffer, and is values that make a valid `T`.
+        let read = || unsafe { batch.buffer.as_ptr().cast::<T>().add(index).read_unaligned() };
+        (batch.rust_type == Some(self.rust_type) && index < rows).then(read)
     }
 
     /// Whether a row of this layout is exactly one `T`.

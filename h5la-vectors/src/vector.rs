@@ -14,7 +14,7 @@ use crate::{Batch, BoxSchema, Iter, Layout, Storable, VecOptions, limits};
 
 /// An append-only vector of `T` in an HDF5 group.
 ///
-/// Pushes collect in a buffer of a few megabytes, which reads see too. The buffer goes to the file
+/// Pushes collect in a buffer of bounded size, which reads see too. The buffer goes to the file
 /// when it is full, on [`flush`](Self::flush), and when the handle is closed or dropped.
 pub struct H5Vec<T: 'static> {
     pub(crate) schema: BoxSchema<T>,
@@ -124,7 +124,8 @@ impl<T: 'static> H5Vec<T> {
     fn push_slowly(&mut self, value: &T) -> Result<()> {
         self.begin_writing()?;
         if self.room() == 0 {
-            self.flush()?;
+            self.stage().map_err(|error| self.store.locate(error))?;
+            self.publish_if_due()?;
         }
         self.all_or_nothing(|vector| vector.encode(value))
     }
@@ -141,7 +142,7 @@ impl<T: 'static> H5Vec<T> {
             }
             Ok(())
         })?;
-        self.publish_staged()
+        self.publish_if_due()
     }
 
     /// As [`extend`](Self::extend), but encodes many values at a time where the schema can.
@@ -240,6 +241,10 @@ impl<T: 'static> H5Vec<T> {
         }
         self.keep_buffered(0);
         Ok(())
+    }
+
+    fn publish_if_due(&mut self) -> Result<()> {
+        if self.store.is_due() { self.publish_staged() } else { Ok(()) }
     }
 
     fn publish_staged(&mut self) -> Result<()> {

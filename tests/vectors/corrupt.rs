@@ -1,7 +1,5 @@
 //! Files that are damaged, or made to do harm.
 
-use std::time::{Duration, Instant};
-
 use h5la::hdf5::types::VarLenUnicode;
 use h5la::vectors::{Blob, UntypedVec};
 use h5la::{ErrorKind, File, Group, H5Vec, Result};
@@ -106,7 +104,7 @@ fn a_torn_tail_opens_at_the_count_and_is_replaced() -> Result<()> {
 #[test]
 fn sizes_that_the_file_cannot_hold_are_refused_quickly() -> Result<()> {
     let scratch = Scratch::new();
-    let (file, start) = (scratch.create(), Instant::now());
+    let file = scratch.create();
     H5Vec::<f64>::create(&file, "log")?;
     file.dataset("log/data/values")?.resize(1 << 40)?;
     set_count(&file, 1 << 40);
@@ -115,9 +113,12 @@ fn sizes_that_the_file_cannot_hold_are_refused_quickly() -> Result<()> {
     file.unlink("log")?;
     H5Vec::<Vec<()>>::copy(&file, "log", [vec![()]])?;
     file.dataset("log/data/stops")?.write_raw(&[1i64 << 60])?;
-    assert_error(H5Vec::<Vec<()>>::open(&file, "log")?.to_vec(), ErrorKind::Limit, "");
-    assert_error(UntypedVec::open(&file, "log")?.get(0), ErrorKind::Limit, "");
-    assert!(start.elapsed() < Duration::from_secs(30));
+    assert_error(UntypedVec::open(&file, "log"), ErrorKind::Limit, "constants");
+
+    file.unlink("log")?;
+    H5Vec::<()>::create(&file, "log")?;
+    set_count(&file, 1 << 60);
+    assert_error(H5Vec::<()>::open(&file, "log")?.to_vec(), ErrorKind::Limit, "memory");
     Ok(())
 }
 

@@ -15,6 +15,7 @@ where
     let options = match seed % 3 {
         0 => VecOptions::new(),
         1 => VecOptions::new().chunk_len(random.usize(1..2000)),
+        _ if seed % 2 == 1 && cfg!(feature = "zstd") => VecOptions::new().zstd(1),
         _ => VecOptions::new().chunk_len(random.usize(1..2000)).gzip(1),
     };
     let mut vector: H5Vec<T> = options.create(&scratch.create(), "log")?;

@@ -22,6 +22,7 @@ fn a_follower_sees_each_flush_and_recover_mends_the_file() -> Result<()> {
         let mut plain = H5Vec::<Row>::create(&file, "plain")?;
         let mut gzip: H5Vec<Row> =
             VecOptions::new().gzip(1).chunk_len(500).create(&file, "gzip")?;
+        let _second_handle = H5Vec::<Row>::open(&file, "plain")?;
         plain.start_swmr()?;
         gzip.start_swmr()?;
         println!("started");

@@ -1,13 +1,11 @@
 //! The calls that keep a growing file readable after its writer is killed.
 
-use std::mem::MaybeUninit;
-
 use hdf5_metno::globals;
 use hdf5_metno_sys::h5::{haddr_t, herr_t, hsize_t};
 use hdf5_metno_sys::h5d::H5Dopen2;
 use hdf5_metno_sys::h5f::*;
 use hdf5_metno_sys::h5i::{H5Iget_file_id, hid_t};
-use hdf5_metno_sys::h5o::*;
+use hdf5_metno_sys::h5o::H5Oincr_refcount;
 use hdf5_metno_sys::h5p::*;
 
 use super::{Id, Node, NodeKind, SwmrRole, c_name, call, locked};
@@ -16,16 +14,16 @@ use crate::error::ensure;
 
 // In libhdf5 since 1.10.2, but not in hdf5-metno-sys.
 unsafe extern "C" {
-    fn H5Fget_eoa(file: hid_t, end: *mut haddr_t) -> herr_t;
+    pub(super) fn H5Fget_eoa(file: hid_t, end: *mut haddr_t) -> herr_t;
     pub(super) fn H5Fincrement_filesize(file: hid_t, increment: hsize_t) -> herr_t;
     fn H5Fset_libver_bounds(file: hid_t, low: H5F_libver_t, high: H5F_libver_t) -> herr_t;
 }
 
 /// Tells objects apart, whichever link or handle leads to them, while their files stay open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Identity {
+pub struct ObjectId {
     file: u64,
-    address: u64,
+    address: u128,
 }
 
 /// Runs `work` while no other thread can call libhdf5. Transfers within it use one thread.
@@ -39,26 +37,16 @@ impl Node {
     }
 
     /// Which object this is.
-    pub fn identity(&self) -> Result<Identity> {
-        let mut info = MaybeUninit::zeroed();
-        #[cfg(hdf5_1_12)]
-        call!(H5Oget_info3(self.id.0, info.as_mut_ptr(), H5O_INFO_BASIC))?;
-        #[cfg(not(hdf5_1_12))]
-        call!(H5Oget_info2(self.id.0, info.as_mut_ptr(), H5O_INFO_BASIC))?;
-        // SAFETY: zeros are valid in each field that the call left alone.
-        let info = unsafe { info.assume_init() };
-        // SAFETY: a token is 16 bytes. In a native file, the first eight are the header's address.
-        #[cfg(hdf5_1_12)]
-        let address = u64::from_le_bytes(unsafe { std::mem::transmute_copy(&info.token) });
-        #[cfg(not(hdf5_1_12))]
-        let address = info.addr;
-        Ok(Identity { file: info.fileno as _, address })
+    pub fn object_id(&self) -> Result<ObjectId> {
+        let identity = self.identity()?;
+        Ok(ObjectId { file: identity.file, address: identity.address })
     }
 
     /// Whether the first `bytes` of the object's header lie in one page of the file.
     pub(crate) fn header_is_in_one_page(&self, bytes: u64) -> Result<bool> {
         const PAGE: u64 = 4096;
-        Ok(self.identity()?.address % PAGE + bytes <= PAGE)
+        // A native file's token starts with the header's address, in little-endian order.
+        Ok(self.identity()?.address as u64 % PAGE + bytes <= PAGE)
     }
 
     /// Opens a dataset so that libhdf5 keeps none of its chunks in memory.
@@ -134,46 +122,4 @@ impl Node {
         let on_disk = self.descriptor()?.map(|file| file.metadata()).transpose()?;
         Ok(bytes.max(on_disk.map_or(0, |metadata| metadata.len())))
     }
-
-    /// Confirms that the file may grow by this much. libhdf5 cannot take back space that it failed
-    /// to get, and goes on to record a length that the file does not have.
-    pub fn check_room(&self, bytes: u64) -> Result<()> {
-        let Some(descriptor) = self.descriptor()? else { return Ok(()) };
-        let (file, mut allocated) = (self.file_id()?, 0);
-        call!(H5Fget_eoa(file.0, &mut allocated))?;
-        let (size_limit, free) = limits_of(&descriptor);
-        let end = allocated.max(descriptor.metadata()?.len()).saturating_add(bytes);
-        ensure!(end <= size_limit, Io, "the file would pass its size limit of {size_limit} bytes");
-        ensure!(
-            bytes <= free,
-            Io,
-            "the disk is full: {bytes} bytes are needed and {free} are free"
-        );
-        Ok(())
-    }
-}
-
-/// The largest file that this process may write, and the free bytes on this file's disk.
-#[cfg(unix)]
-#[allow(clippy::unnecessary_cast, reason = "the widths differ between systems")]
-fn limits_of(file: &std::fs::File) -> (u64, u64) {
-    use std::os::fd::AsRawFd;
-    // SAFETY: both structs are plain integers, and each call fills the one that it is given.
-    unsafe {
-        let (mut limit, mut disk): (libc::rlimit, libc::statvfs) = std::mem::zeroed();
-        let has_limit = libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) == 0;
-        // Some virtual file systems report no blocks at all.
-        let has_disk = libc::fstatvfs(file.as_raw_fd(), &mut disk) == 0 && disk.f_blocks > 0;
-        let blocks = if libc::geteuid() == 0 { disk.f_bfree } else { disk.f_bavail };
-        let free = (blocks as u64).saturating_mul(disk.f_frsize as u64);
-        (
-            if has_limit { limit.rlim_cur as u64 } else { u64::MAX },
-            if has_disk { free } else { u64::MAX },
-        )
-    }
-}
-
-#[cfg(not(unix))]
-fn limits_of(_: &std::fs::File) -> (u64, u64) {
-    (u64::MAX, u64::MAX)
 }

@@ -17,7 +17,7 @@ use crate::Result;
 pub(crate) struct Identity {
     /// Stands for one opening of one file. libhdf5 never gives a number out twice.
     pub file: u64,
-    address: u128,
+    pub(super) address: u128,
     pub is_linked: bool,
     pub has_attributes: bool,
 }

@@ -12,7 +12,7 @@ use hdf5_metno_sys::h5i::{H5Idec_ref, H5Iget_ref, H5Iinc_ref, hid_t};
 use hdf5_metno_sys::h5p::{H5Pcreate, H5Pset, H5Pset_fclose_degree};
 
 use super::durability::H5Fincrement_filesize;
-use super::{Id, Identity, Node, call, locked, query};
+use super::{Id, Node, ObjectId, call, locked, query};
 use crate::Result;
 use crate::error::{ensure, error};
 
@@ -60,7 +60,7 @@ impl Node {
 /// Refreshing a dataset that is open twice leaves libhdf5's map of its chunks unset, and it then
 /// reads wrong values. So a dataset that is open already is shared instead.
 #[derive(Debug)]
-pub struct Refresher(HashMap<Identity, Vec<Node>>);
+pub struct Refresher(HashMap<ObjectId, Vec<Node>>);
 
 impl Refresher {
     /// Notes which datasets of the file are open.
@@ -69,14 +69,14 @@ impl Refresher {
         for id in open_objects(&file.file_id()?, H5F_OBJ_DATASET)? {
             call!(H5Iinc_ref(id))?;
             let dataset = file.adopt(id);
-            open.entry(dataset.identity()?).or_default().push(dataset);
+            open.entry(dataset.object_id()?).or_default().push(dataset);
         }
         Ok(Self(open))
     }
 
     /// Takes a dataset that has just been opened, and gives it as it now is in the file.
     pub fn refresh(&self, mut dataset: Node) -> Result<Node> {
-        match self.0.get(&dataset.identity()?).map(Vec::as_slice) {
+        match self.0.get(&dataset.object_id()?).map(Vec::as_slice) {
             None => {}
             Some([open]) => dataset = open.clone(),
             Some(_) => {

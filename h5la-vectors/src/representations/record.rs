@@ -6,7 +6,7 @@ use h5la_core::Result;
 
 use crate::error::in_field;
 use crate::layout::kind;
-use crate::{Batch, BoxSchema, Hints, Layout, Schema};
+use crate::{Batch, BoxSchema, Hints, Layout, Plain, Schema};
 
 /// Builds the schema of a record, one field at a time. `#[derive(Record)]` expands to this.
 pub struct Fields<'a, T> {
@@ -20,6 +20,8 @@ pub struct Field<F> {
     name: String,
     position: usize,
     schema: BoxSchema<F>,
+    /// Spares the commonest fields a call through `schema`.
+    plain: Option<Plain<F>>,
 }
 
 struct Record<T, S> {
@@ -53,8 +55,10 @@ impl<'a, T: 'static> Fields<'a, T> {
         let schema = infer(&self.hints.member(name)?).map_err(|error| in_field(name, error))?;
         let position = self.layout.members().len();
         let layout = std::mem::replace(&mut self.layout, Layout::group(kind::RECORD));
-        self.layout = layout.with_member(name, schema.layout());
-        Ok(Field { name: name.to_owned(), position, schema })
+        let field_layout = schema.layout();
+        let plain = schema.plain().filter(|plain| plain.fits(&field_layout));
+        self.layout = layout.with_member(name, field_layout);
+        Ok(Field { name: name.to_owned(), position, schema, plain })
     }
 
     /// Completes the schema. `fields` holds what [`add`](Self::add) returned, and the two
@@ -73,17 +77,23 @@ impl<'a, T: 'static> Fields<'a, T> {
 
 impl<F: 'static> Field<F> {
     /// Adds the field's value to the record's batch.
-    #[inline]
+    #[inline(always)]
     pub fn encode(&self, value: &F, record: &mut Batch) -> Result<()> {
-        let encoded = self.schema.encode(value, record.member_mut(self.position));
-        encoded.map_err(|error| in_field(&self.name, error))
+        let batch = record.member_mut(self.position);
+        if self.plain.as_ref().is_some_and(|plain| plain.try_encode(value, batch)) {
+            return Ok(());
+        }
+        self.schema.encode(value, batch).map_err(|error| in_field(&self.name, error))
     }
 
     /// Rebuilds the field of one element of the record's batch.
-    #[inline]
+    #[inline(always)]
     pub fn decode(&self, record: &Batch, index: usize) -> Result<F> {
-        let decoded = self.schema.decode(record.member(self.position), index);
-        decoded.map_err(|error| in_field(&self.name, error))
+        let batch = record.member(self.position);
+        match self.plain.as_ref().and_then(|plain| plain.try_decode(batch, index)) {
+            Some(value) => Ok(value),
+            None => self.schema.decode(batch, index).map_err(|error| in_field(&self.name, error)),
+        }
     }
 }
 

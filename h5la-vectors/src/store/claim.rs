@@ -4,21 +4,21 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use h5la_core::Result;
-use h5la_core::storage::{Identity, Node};
+use h5la_core::storage::{Node, ObjectId};
 
 use crate::error::ensure;
 
 /// The right to append to a vector, until it is dropped.
-pub(super) struct Claim(Identity);
+pub(super) struct Claim(ObjectId);
 
-fn claimed() -> MutexGuard<'static, BTreeSet<Identity>> {
-    static CLAIMED: Mutex<BTreeSet<Identity>> = Mutex::new(BTreeSet::new());
+fn claimed() -> MutexGuard<'static, BTreeSet<ObjectId>> {
+    static CLAIMED: Mutex<BTreeSet<ObjectId>> = Mutex::new(BTreeSet::new());
     CLAIMED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Claim {
     pub fn new(root: &Node) -> Result<Self> {
-        let identity = root.identity()?;
+        let identity = root.object_id()?;
         let is_free = claimed().insert(identity);
         ensure!(
             is_free,

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use h5la_core::Result;
-use h5la_core::storage::{Array, Identity, Node, NodeKind};
+use h5la_core::storage::{Array, FileEnd, Node, NodeKind, ObjectId};
 
 use super::dataset::{self, Chunking, Dataset};
 use super::entries::{link, required};
-use crate::Batch;
 use crate::error::{ensure, error, in_field};
 use crate::layout::{Column, Layout, STOPS, VALUES};
+use crate::{Batch, limits};
 
 /// The open datasets of one node of a layout.
 pub(super) enum Columns {
@@ -63,7 +63,7 @@ pub(super) struct Opener<'a> {
     pub current: &'a dyn Fn(Node) -> Result<Array>,
     /// Runs on each dataset before anything is read from it.
     pub prepare: &'a dyn Fn(&mut Dataset) -> Result<()>,
-    pub seen: HashSet<Identity>,
+    pub seen: HashSet<ObjectId>,
 }
 
 impl Opener<'_> {
@@ -97,6 +97,11 @@ impl Opener<'_> {
         let stops =
             own.map(|name| self.dataset(group, path, name, &stops_column(), len)).transpose()?;
         let items = stops.as_ref().map_or(Ok(0), |stops| items_before(stops, len))?;
+        let has_constant_items =
+            layout.members().iter().any(|member| member.per_item && member.layout.datasets() == 0);
+        if has_constant_items {
+            limits::check_constant_items(items)?;
+        }
         let members = layout.members().iter().map(|member| {
             let (name, len) = (&member.name, if member.per_item { items } else { len });
             let columns = match member.layout.column().filter(|_| layout.holds_directly(member)) {
@@ -122,7 +127,7 @@ impl Opener<'_> {
         ensure!(group.contains(name)?, Corrupt, "the dataset {name:?} is missing");
         let node = group.open_uncached(name)?;
         ensure!(
-            self.seen.insert(node.identity()?),
+            self.seen.insert(node.object_id()?),
             Corrupt,
             "the dataset {name:?} is linked twice"
         );
@@ -159,12 +164,15 @@ impl Columns {
     }
 
     /// Appends a valid batch of `len` elements.
-    pub fn append(&mut self, batch: &Batch, len: usize) -> Result<()> {
+    pub fn append(&mut self, batch: &Batch, len: usize, file_end: &FileEnd) -> Result<()> {
         let (stops, items, members) = match self {
-            Self::Column(dataset) => return dataset.append(batch, len),
+            Self::Column(dataset) => return dataset.append(batch, len, file_end),
             Self::Group { stops, items, members } => (stops, items, members),
         };
         if let Some(stops) = stops {
+            if members.iter().any(|part| part.per_item && part.columns.datasets().is_empty()) {
+                limits::check_constant_items(items.saturating_add(batch.items()))?;
+            }
             let mut ends = stops.new_batch();
             for &stop in &batch.stops {
                 let end = items.checked_add(stop).and_then(|end| i64::try_from(end).ok());
@@ -172,11 +180,11 @@ impl Columns {
                     end.ok_or_else(|| error!(Overflow, "there are too many items"))?
                 ])?;
             }
-            stops.append(&ends, len)?;
+            stops.append(&ends, len, file_end)?;
             *items += batch.items();
         }
         members.iter_mut().zip(&batch.members).try_for_each(|(part, member)| {
-            part.columns.append(member, if part.per_item { batch.items() } else { len })
+            part.columns.append(member, if part.per_item { batch.items() } else { len }, file_end)
         })
     }
 

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use h5la_core::storage::{Array, ArraySpec, Compression, Node, View, ViewMut};
+use h5la_core::storage::{
+    Array, ArraySpec, Compression, FileEnd, Node, View, ViewMut, exclusively,
+};
 use h5la_core::{ElementType, Layout as DatasetLayout, Result};
 
 use super::SPELLING;
@@ -50,6 +52,7 @@ pub(super) struct Dataset {
     pub rows: usize,
     /// The last rows and the index of the first, if the dataset's own copy may be damaged.
     rescued: Option<(usize, Batch)>,
+    padding_allowance: usize,
 }
 
 /// Makes an unnamed dataset with no rows.
@@ -75,7 +78,7 @@ impl Dataset {
         let is_enough =
             shape.first().is_some_and(|&len| len >= rows) && shape[1..] == expected[1..];
         ensure!(is_enough, Corrupt, "{path:?} has shape {shape:?}, but {expected:?} is needed");
-        Ok(Self { array, path, column: column.clone(), rows, rescued: None })
+        Ok(Self { array, path, column: column.clone(), rows, rescued: None, padding_allowance: 0 })
     }
 
     pub fn check_backing(&self, file_bytes: u64) -> Result<()> {
@@ -105,7 +108,10 @@ impl Dataset {
     }
 
     pub fn chunk_bytes(&self) -> usize {
-        self.chunk_rows().unwrap_or(1).saturating_mul(self.column.row_bytes())
+        self.chunk_rows()
+            .unwrap_or(1)
+            .saturating_mul(self.column.row_bytes())
+            .min(limits::ROW_BYTES)
     }
 
     /// The rows in the last chunk, if it is compressed and not full. Appending rewrites such a
@@ -152,7 +158,7 @@ impl Dataset {
     }
 
     /// Appends a batch that holds this many rows of this column.
-    pub fn append(&mut self, batch: &Batch, rows: usize) -> Result<()> {
+    pub fn append(&mut self, batch: &Batch, rows: usize, end: &FileEnd) -> Result<()> {
         if rows == 0 {
             return Ok(());
         }
@@ -176,7 +182,32 @@ impl Dataset {
         let view = unsafe {
             View::from_raw_parts(batch.buffer.as_ptr(), self.column.element.clone(), &shape)
         };
-        self.array.write(&origin, &view)
+        self.prepare_space(origin[0], end)?;
+        self.transfer(|| self.array.write(&origin, &view))
+    }
+
+    /// Makes the writing of the chunks that come after `old_rows` cheaper for the kernel.
+    fn prepare_space(&mut self, old_rows: usize, end: &FileEnd) -> Result<()> {
+        /// From this size on, it pays for its system calls.
+        const WORTHWHILE_BYTES: usize = 64 << 10;
+        /// Padding may add one part in this many to the file.
+        const PADDING_SHARE: usize = 32;
+        let new_chunks =
+            self.chunk_rows().map_or(0, |len| self.rows.div_ceil(len) - old_rows.div_ceil(len));
+        let bytes = new_chunks.saturating_mul(self.chunk_bytes());
+        if bytes < WORTHWHILE_BYTES || self.is_filtered() {
+            return Ok(());
+        }
+        if self.chunk_bytes().is_power_of_two() {
+            self.padding_allowance += bytes / PADDING_SHARE;
+            self.padding_allowance -= end.align(self.chunk_bytes(), self.padding_allowance)?;
+        }
+        end.preallocate(bytes)
+    }
+
+    /// With no chunks to compress, more threads would only queue for libhdf5's lock.
+    fn transfer(&self, transfer: impl FnOnce() -> Result<()>) -> Result<()> {
+        if self.is_filtered() { transfer() } else { exclusively(transfer) }
     }
 
     fn ranges(&self, rows: Range<usize>) -> Vec<Range<usize>> {
@@ -204,9 +235,12 @@ impl Dataset {
     ///
     /// `target` is writable for that many rows.
     pub unsafe fn read_rows(&self, mut rows: Range<usize>, target: *mut u8) -> Result<()> {
+        const LARGEST_READ_BYTES: usize = 256 << 20;
+        const LARGEST_READ_CHUNKS: usize = 1 << 16;
+        let row_bytes = self.column.row_bytes();
         assert!(rows.is_empty() || rows.end <= self.rows);
         if let Some((first, batch)) = self.rescued.as_ref().filter(|(first, _)| rows.end > *first) {
-            let (start, row_bytes) = (rows.start.max(*first), self.column.row_bytes());
+            let start = rows.start.max(*first);
             // SAFETY: the batch holds the rows from `first` to the end.
             unsafe {
                 let source = batch.buffer.as_ptr().add((start - first) * row_bytes);
@@ -217,12 +251,22 @@ impl Dataset {
             }
             rows.end = start;
         }
-        if rows.is_empty() {
-            return Ok(());
-        }
-        let shape = shape_of(&self.column, rows.len());
-        // SAFETY: by the caller's word.
-        let room = unsafe { ViewMut::from_raw_parts(target, self.column.element.clone(), &shape) };
-        self.array.read(&self.ranges(rows), room)
+        // A vast read makes the transfer layer add up the whole index, whose newest entries may
+        // be damaged after a kill.
+        let piece = (LARGEST_READ_BYTES / row_bytes)
+            .clamp(1, self.chunk_rows().unwrap_or(usize::MAX).saturating_mul(LARGEST_READ_CHUNKS));
+        rows.clone().step_by(piece).try_for_each(|start| {
+            let len = piece.min(rows.end - start);
+            let (element, shape) = (self.column.element.clone(), shape_of(&self.column, len));
+            // SAFETY: by the caller's word.
+            let room = unsafe {
+                ViewMut::from_raw_parts(
+                    target.add((start - rows.start) * row_bytes),
+                    element,
+                    &shape,
+                )
+            };
+            self.transfer(|| self.array.read(&self.ranges(start..start + len), room))
+        })
     }
 }

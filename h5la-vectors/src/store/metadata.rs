@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use h5la_core::storage::{Array, Identity, Node, NodeKind};
+use h5la_core::storage::{Array, Node, NodeKind, ObjectId};
 use h5la_core::{ElementType, Result};
 
 use super::entries::*;
@@ -96,7 +96,7 @@ pub(crate) fn read_layout(root: &Node) -> Result<Layout> {
 
 #[derive(Default)]
 struct Reader {
-    seen: HashSet<Identity>,
+    seen: HashSet<ObjectId>,
     nodes: usize,
 }
 
@@ -112,7 +112,7 @@ impl Reader {
         depth: usize,
     ) -> Result<Layout> {
         limits::count_node(depth, &mut self.nodes)?;
-        ensure!(self.seen.insert(node.identity()?), Corrupt, "a schema node is linked twice");
+        ensure!(self.seen.insert(node.object_id()?), Corrupt, "a schema node is linked twice");
         let kind = read_text(node, "kind")?;
         let group = || required(parent, name, NodeKind::Group);
         let mut layout = match kind.as_str() {

@@ -9,9 +9,11 @@ mod recovery;
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use h5la_core::storage::{
-    Array, BoolStyle, Compression, Node, NodeKind, Refresher, Spelling, SwmrRole, exclusively,
+    Array, BoolStyle, Compression, FileEnd, Node, NodeKind, Refresher, Spelling, SwmrRole,
+    exclusively,
 };
 use h5la_core::{Error, Result};
 
@@ -48,12 +50,14 @@ enum Access {
 
 pub(crate) struct Store {
     root: Node,
+    end: FileEnd,
     layout: Layout,
     scope: Scope,
     contents: Contents,
     access: Access,
     /// Whether an append has begun that the count in the file does not yet include.
     is_staging: bool,
+    published_at: Instant,
     buffer_bytes: usize,
 }
 
@@ -80,7 +84,7 @@ pub(crate) fn create(
     const SMALLEST_CHUNK_BYTES: usize = 32 << 10;
     const METADATA_BYTES: u64 = 16 << 10;
     let datasets = layout.datasets().max(1);
-    file.check_room(METADATA_BYTES * (1 + datasets as u64))?;
+    FileEnd::of(file)?.check_room(METADATA_BYTES * (1 + datasets as u64))?;
     let bytes = (CHUNK_BYTES / datasets.next_power_of_two()).max(SMALLEST_CHUNK_BYTES);
     file.with_append_only_indexes(|| {
         let root = file.unnamed_group()?;
@@ -99,14 +103,13 @@ pub(crate) fn create(
     })
 }
 
-/// More than the file can grow by when this batch is appended to these datasets.
-fn room_for(batch: &Batch, datasets: &[&Dataset]) -> u64 {
+/// More than the file can grow by when this many bytes are appended to these datasets.
+fn room_for(bytes: usize, datasets: &[&Dataset]) -> u64 {
     /// A new block of the chunk index, or a new heap of strings.
     const OVERHEAD_BYTES: usize = 80 << 10;
     let per_dataset = |dataset: &&Dataset| 3 * dataset.chunk_bytes() + OVERHEAD_BYTES;
-    // A string takes a reference and a heap header, and a chunk an entry in the index.
+    // Each chunk takes an entry in the index, and some may be padded or grow in compression.
     let smallest_chunk = datasets.iter().map(|dataset| dataset.chunk_bytes()).min().unwrap_or(1);
-    let bytes = batch.bytes() + 40 * batch.strings();
     (bytes
         + bytes / 16
         + bytes / smallest_chunk * 48
@@ -175,7 +178,7 @@ impl Contents {
 impl Store {
     pub fn open(root: Node, layout: Layout, scope: Scope) -> Result<Self> {
         /// The buffer stays in a core's cache, unless threads are to compress its chunks.
-        const PLAIN_BYTES: usize = 1 << 20;
+        const PLAIN_BYTES: usize = 512 << 10;
         const COMPRESSED_BYTES: usize = 4 << 20;
         const BYTES_PER_DATASET: usize = 128 << 10;
         const MOST_BYTES: usize = 16 << 20;
@@ -188,12 +191,14 @@ impl Store {
         };
         let buffer_bytes = (datasets.len() * BYTES_PER_DATASET).clamp(least, MOST_BYTES);
         Ok(Self {
+            end: FileEnd::of(&root)?,
             root,
             layout,
             scope,
             contents,
             access: Access::Reading,
             is_staging: false,
+            published_at: Instant::now(),
             buffer_bytes,
         })
     }
@@ -339,14 +344,14 @@ impl Store {
                 contents.len.checked_add(len).filter(|&total| isize::try_from(total).is_ok());
             let total = total.ok_or_else(|| error!(Overflow, "there are too many elements"))?;
             let datasets = contents.columns.datasets();
-            store.root.check_room(room_for(batch, &datasets))?;
+            store.end.check_room(room_for(batch.stored_bytes(), &datasets))?;
             if !std::mem::replace(&mut store.is_staging, true) {
                 contents
                     .recovery
                     .iter()
                     .try_for_each(|recovery| recovery.begin(contents.len, &datasets))?;
             }
-            contents.columns.append(batch, len)?;
+            contents.columns.append(batch, len, &store.end)?;
             contents.len = total;
             Ok(())
         })
@@ -362,6 +367,13 @@ impl Store {
         let _ = self.publish();
     }
 
+    /// Whether appended elements should be published without waiting for a flush. A slow writer
+    /// thus publishes each buffer, and a fast one spends little of its time on it.
+    pub fn is_due(&self) -> bool {
+        const INTERVAL: Duration = Duration::from_millis(50);
+        self.is_staging && self.published_at.elapsed() >= INTERVAL
+    }
+
     /// Makes the appended elements part of the vector in the file.
     pub fn publish(&mut self) -> Result<()> {
         if !self.is_staging && !matches!(self.access, Access::Failed { .. }) {
@@ -374,7 +386,7 @@ impl Store {
                 Some(recovery) if len == published => recovery.set_phase(*len, Phase::Settled),
                 _ => count.set(*len as i64),
             }?;
-            (*published, store.is_staging) = (*len, false);
+            (*published, store.is_staging, store.published_at) = (*len, false, Instant::now());
             Ok(())
         })
     }

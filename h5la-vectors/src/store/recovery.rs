@@ -13,7 +13,7 @@
 //! writer will use. So the datasets of an interrupted vector are copied before it grows again.
 
 use h5la_core::Result;
-use h5la_core::storage::{Array, Node, NodeKind, SwmrRole};
+use h5la_core::storage::{Array, FileEnd, Node, NodeKind, SwmrRole};
 
 use super::dataset::Dataset;
 use super::entries::{Counter, link, node_of, required};
@@ -70,7 +70,7 @@ impl Recovery {
         )?;
         let is_sound = tail.has_chunks_like(&dataset.array)
             && dataset.is_chunked_by_rows()
-            && node_of(&tail).identity()? != node_of(&dataset.array).identity()?;
+            && node_of(&tail).object_id()? != node_of(&dataset.array).object_id()?;
         ensure!(is_sound, Corrupt, "the spare chunk of {:?} does not match it", dataset.path);
         Ok(tail)
     }
@@ -136,7 +136,8 @@ pub(super) fn rebuild(data: &Node, datasets: &[&Dataset]) -> Result<()> {
     const BLOCK_STRINGS: usize = 4096;
     let create =
         || datasets.iter().map(|dataset| dataset.create_alike()).collect::<Result<Vec<_>>>();
-    let mut copies = Vec::new();
+    let (mut copies, end) = (Vec::new(), FileEnd::of(data)?);
+    end.check_room(super::room_for(0, datasets))?;
     for (dataset, array) in datasets.iter().zip(data.with_append_only_indexes(create)?) {
         let mut copy = Dataset::new(array, String::new(), &dataset.column, 0)?;
         let is_text = dataset.column.element == h5la_core::ElementType::Text;
@@ -148,8 +149,8 @@ pub(super) fn rebuild(data: &Node, datasets: &[&Dataset]) -> Result<()> {
         while copy.rows < dataset.rows {
             let (rows, mut batch) = (block.clamp(1, dataset.rows - copy.rows), dataset.new_batch());
             dataset.read(copy.rows..copy.rows + rows, &mut batch)?;
-            data.check_room(super::room_for(&batch, &[&copy]))?;
-            copy.append(&batch, rows)?;
+            end.check_room(super::room_for(batch.stored_bytes(), &[&copy]))?;
+            copy.append(&batch, rows, &end)?;
             copy.array.flush()?;
         }
         copies.push(copy);
