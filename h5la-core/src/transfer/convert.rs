@@ -9,6 +9,9 @@ use super::{View, ViewMut};
 use crate::error::{ensure, error};
 use crate::{Dims, ElementType, Error, Result};
 
+/// Larger blocks are halved before they are staged, so that the staging stays in cache.
+const STAGED_BYTES: usize = 128 << 10;
+
 /// Some consecutive numbers of an element, and where they go.
 #[derive(Clone, Debug)]
 struct Step {
@@ -217,6 +220,21 @@ impl Converter {
                 copy(source, target);
                 return Ok(());
             }
+            let longest = (0..source.shape.len()).max_by_key(|&axis| source.shape[axis]).unwrap_or(0);
+            let bytes = source.len() * self.from.size().max(self.to.size());
+            if bytes > STAGED_BYTES && source.len() > 1 && !(source.is_packed() && target.is_packed()) {
+                let (middle, end) = (source.shape[longest] / 2, source.shape[longest]);
+                return [0..middle, middle..end].into_iter().try_for_each(|half| {
+                    let [source, target] = [source, target].map(|view| view.clone().narrowed(longest, half.clone()));
+                    self.convert(&source, &target, staging).map_err(|error| {
+                        error.map_position(|within| {
+                            let mut position = within.to_vec();
+                            position[longest] += half.start;
+                            position
+                        })
+                    })
+                });
+            }
             let stage = |scratch: &mut Scratch, view: &View| -> Result<View> {
                 let start = match view.is_packed() {
                     true => view.start,
@@ -284,8 +302,7 @@ impl Converter {
                             from,
                             to.add(offset),
                             line(count, from_size, to_size),
-                            step.count * to_width,
-                        );
+                            step.count * to_width, false);
                         continue;
                     }
                     for lane in 0..step.count {
@@ -293,8 +310,7 @@ impl Converter {
                             from.add(lane * from_width),
                             before,
                             line(count, from_size, from_width),
-                            from_width,
-                        );
+                            from_width, false);
                         self.cast(step, before, after, count)
                             .map_err(|(k, error)| error.at(&[first + k]))?;
                         if let Some(offset) = step.to_offset {
@@ -302,8 +318,7 @@ impl Converter {
                                 after,
                                 to.add(offset + lane * to_width),
                                 line(count, to_width, to_size),
-                                to_width,
-                            );
+                                to_width, false);
                         }
                     }
                 }

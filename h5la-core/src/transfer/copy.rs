@@ -84,20 +84,17 @@ pub(super) unsafe fn copy(source: &View, target: &View) {
         to: target.strides[axis],
     });
     // SAFETY: by the caller's word.
-    unsafe {
-        copy_axes(source.start, target.start.cast_mut(), axes.collect(), source.element.size())
-    }
+    unsafe { copy_axes(source.start, target.start.cast_mut(), axes.collect(), source.element.size(), source.element.is_number()) }
 }
 
 /// # Safety
 ///
-/// Every position along `axes` is readable from `from`, and writable and distinct from `to`.
+/// Every position along `axes` is readable from `from`, and writable and distinct from `to`. With
+/// `is_number`, all bytes of the elements are initialised, so that vector registers may hold them.
 pub(super) unsafe fn copy_axes(
     from: *const u8,
     to: *mut u8,
-    mut axes: SmallVec<[Axis; 4]>,
-    mut size: usize,
-) {
+    mut axes: SmallVec<[Axis; 4]>, mut size: usize, is_number: bool) {
     if axes.iter().any(|axis| axis.len == 0) {
         return;
     }
@@ -122,29 +119,25 @@ pub(super) unsafe fn copy_axes(
     let inner = axes.pop().unwrap_or(UNIT);
     let nearest = (0..axes.len()).rev().min_by_key(|&axis| axes[axis].from.unsigned_abs());
     let outer = nearest.map_or(UNIT, |axis| axes.remove(axis));
+    let is_transposition = outer.from == size as isize && inner.to == size as isize;
+    let kernel: Kernel = if is_number && is_transposition { transpose } else { copy_plane };
     // SAFETY: by the caller's word.
-    unsafe { copy_planes(from, to, &axes, [outer, inner], size) }
+    unsafe { copy_planes(from, to, &axes, [outer, inner], size, kernel) }
 }
 
-unsafe fn copy_planes(from: *const u8, to: *mut u8, axes: &[Axis], plane: [Axis; 2], size: usize) {
+type Kernel = unsafe fn(*const u8, *mut u8, [Axis; 2], usize);
+
+unsafe fn copy_planes(from: *const u8, to: *mut u8, axes: &[Axis], plane: [Axis; 2], size: usize, kernel: Kernel) {
     // SAFETY: every address is that of a position along the axes.
     unsafe {
         let Some((axis, rest)) = axes.split_first() else {
-            let [outer, inner] = plane;
-            let is_transposition = outer.from == size as isize && inner.to == size as isize;
-            return match is_transposition {
-                true => transpose(from, to, plane, size),
-                false => copy_plane(from, to, plane, size),
-            };
+            return kernel(from, to, plane, size);
         };
         for index in 0..axis.len as isize {
             copy_planes(
                 from.offset(index * axis.from),
                 to.offset(index * axis.to),
-                rest,
-                plane,
-                size,
-            );
+                rest, plane, size, kernel);
         }
     }
 }
@@ -161,11 +154,11 @@ pub(super) unsafe fn copy_plane(
     /// Lines of both sides stay in the first-level cache while this many elements are copied.
     const BLOCK: usize = 128;
     // A loop over a handful of elements costs more than its copies.
-    if inner.len < 8 && outer.len > inner.len {
+    if inner.len < 16 && outer.len > inner.len {
         std::mem::swap(&mut outer, &mut inner);
     }
     let crosses = outer.from.abs() < inner.from.abs() || outer.to.abs() < inner.to.abs();
-    let block = if crosses { BLOCK } else { inner.len.max(1) };
+    let block = if crosses && outer.len > 1 { BLOCK } else { inner.len.max(1) };
     with_size!(size => for first in (0..inner.len).step_by(block) {
         let end = inner.len.min(first + block);
         for line in 0..outer.len as isize {

@@ -14,8 +14,11 @@ pub(super) const TILE_BYTES: usize = 256 << 10;
 /// Reading through a gap of up to this size is cheaper than another system call.
 const GAP_BYTES: usize = 4096;
 
-/// In a transposition, how many bytes a tile should cover of each line of the memory side.
-const TRANSPOSED_LINE_BYTES: usize = 512;
+/// A transposed tile must be deep enough to use whole cache lines of the memory side, and wide
+/// enough for long runs in the file. It takes the first size if whole rows fit, else up to the last.
+const TRANSPOSED_TILE_BYTES: [usize; 2] = [512 << 10, 4 << 20];
+const TRANSPOSED_DEPTH_BYTES: usize = 256;
+const CACHE_LINE: usize = 64;
 
 /// How one axis is divided.
 #[derive(Clone, Copy, Debug)]
@@ -47,8 +50,11 @@ impl Cell {
             smallvec![Self { extent: 1, whole: false, widest_gap: 0 }; shape.len()];
         let across = fast_axis.filter(|&axis| axis + 1 < shape.len());
         let depth =
-            across.map_or(1, |axis| (TRANSPOSED_LINE_BYTES / size).clamp(1, picks[axis].len()));
-        let tile_bytes = if across.is_some() { 2 * TILE_BYTES } else { TILE_BYTES };
+            across.map_or(1, |axis| (TRANSPOSED_DEPTH_BYTES / size).clamp(1, picks[axis].len()));
+        let tile_bytes = across.map_or(TILE_BYTES, |axis| {
+            let rows = shape[axis + 1..].iter().fold(depth * size, |bytes, &len| bytes.saturating_mul(len));
+            rows.clamp(TRANSPOSED_TILE_BYTES[0], TRANSPOSED_TILE_BYTES[1])
+        });
         let (mut room, mut stride) = ((tile_bytes / size / depth).max(1), size);
         for axis in (0..shape.len()).rev() {
             if across == Some(axis) {
@@ -61,7 +67,9 @@ impl Cell {
             let extent = if span <= room || whole {
                 shape[axis]
             } else {
-                span.div_ceil(span.div_ceil(room))
+                // Equal parts, of whole cache lines where there is room for that.
+ let grain = Some(CACHE_LINE / size).filter(|grain| (1..=room).contains(grain));
+ span.div_ceil(span.div_ceil(room)).next_multiple_of(grain.unwrap_or(1))
             };
             cells[axis] = Self {
                 extent,

@@ -10,5 +10,87 @@ use super::copy::{Axis, copy_plane};
 /// As for [`copy_plane`].
 pub(super) unsafe fn transpose(from: *const u8, to: *mut u8, plane: [Axis; 2], size: usize) {
     // SAFETY: by the caller's word.
-    unsafe { copy_plane(from, to, plane, size) }
+    unsafe {
+        match size {
+            1 => by_squares::<1, 16>(from, to, plane),
+            2 => by_squares::<2, 8>(from, to, plane),
+            4 => by_squares::<4, 4>(from, to, plane),
+            8 => by_squares::<8, 2>(from, to, plane),
+            16 => by_squares::<16, 1>(from, to, plane),
+            _ => copy_plane(from, to, plane, size),
+        }
+    }
+}
+
+/// Works in blocks of a cache line by a cache line, each made of squares of `SIDE` elements that
+/// are a vector register wide. Wider registers gain nothing, as memory sets the pace.
+unsafe fn by_squares<const SIZE: usize, const SIDE: usize>(from: *const u8, to: *mut u8, [outer, inner]: [Axis; 2]) {
+    const SQUARES: usize = 4;
+    let block = SQUARES * SIDE;
+    let at = |o: usize, i: usize| {
+        let (from, to) = (from.wrapping_add(o * SIZE), to.wrapping_add(i * SIZE));
+        (from.wrapping_offset(i as isize * inner.from), to.wrapping_offset(o as isize * outer.to))
+    };
+    let (outer_blocks, inner_blocks) = (outer.len / block, inner.len / block);
+    // A tile is cut from the caller's matrix across its short side. Finishing that side first
+    // uses each of the matrix's lines while it is in cache.
+    let is_outer_long = outer.len >= inner.len;
+    // SAFETY: every square and both remainders lie within the plane.
+    unsafe {
+        for long in 0..outer_blocks.max(inner_blocks) {
+            for short in 0..outer_blocks.min(inner_blocks) {
+                let (o, i) = if is_outer_long { (long, short) } else { (short, long) };
+                for number in 0..SQUARES * SQUARES {
+                    let (from, to) = at(o * block + number / SQUARES * SIDE, i * block + number % SQUARES * SIDE);
+                    square::<SIZE, SIDE>(from, inner.from, to, outer.to);
+                }
+            }
+        }
+        let (outer_done, inner_done) = (outer_blocks * block, inner_blocks * block);
+        for (o, i) in [(0..outer_done, inner_done..inner.len), (outer_done..outer.len, 0..inner.len)] {
+            let (from, to) = at(o.start, i.start);
+            copy_plane(from, to, [Axis { len: o.len(), ..outer }, Axis { len: i.len(), ..inner }], SIZE);
+        }
+    }
+}
+
+/// Interleaving the first half of the lines with the second, log2(SIDE) times, transposes them.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+unsafe fn square<const SIZE: usize, const SIDE: usize>(from: *const u8, from_pitch: isize, to: *mut u8, to_pitch: isize) {
+    use std::arch::x86_64::*;
+    // SAFETY: the caller gives `SIDE` lines of 16 bytes on each side, and x86-64 always has SSE2.
+    unsafe {
+        let mut lines: [__m128i; SIDE] = std::array::from_fn(|line| _mm_loadu_si128(from.offset(line as isize * from_pitch).cast()));
+        for _ in 0..SIDE.ilog2() {
+            lines = std::array::from_fn(|line| {
+                let (a, b) = (lines[line / 2], lines[line / 2 + SIDE / 2]);
+                match (SIZE, line % 2) {
+                    (1, 0) => _mm_unpacklo_epi8(a, b),
+                    (1, _) => _mm_unpackhi_epi8(a, b),
+                    (2, 0) => _mm_unpacklo_epi16(a, b),
+                    (2, _) => _mm_unpackhi_epi16(a, b),
+                    (4, 0) => _mm_unpacklo_epi32(a, b),
+                    (4, _) => _mm_unpackhi_epi32(a, b),
+                    (_, 0) => _mm_unpacklo_epi64(a, b),
+                    (_, _) => _mm_unpackhi_epi64(a, b),
+                }
+            });
+        }
+        for (line, bytes) in lines.into_iter().enumerate() {
+            _mm_storeu_si128(to.offset(line as isize * to_pitch).cast(), bytes);
+        }
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+unsafe fn square<const SIZE: usize, const SIDE: usize>(from: *const u8, from_pitch: isize, to: *mut u8, to_pitch: isize) {
+    for (o, i) in (0..SIDE).flat_map(|o| (0..SIDE).map(move |i| (o, i))) {
+        // SAFETY: the caller gives `SIDE` lines of `SIDE` elements on each side.
+        unsafe {
+            let from = from.offset(i as isize * from_pitch).add(o * SIZE);
+            from.copy_to_nonoverlapping(to.offset(o as isize * to_pitch).add(i * SIZE), SIZE);
+        }
+    }
 }
