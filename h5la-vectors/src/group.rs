@@ -31,6 +31,8 @@ pub struct Target<'a> {
     setting: Setting,
 }
 
+type WriteField<'a> = &'a dyn Fn(&Target<'_>) -> Result<()>;
+
 struct Closure<F>(Cell<Option<F>>);
 
 impl<F: FnOnce(&Target<'_>) -> Result<()>> Members for Closure<F> {
@@ -86,10 +88,7 @@ impl<'a> Target<'a> {
     }
 
     /// Writes nothing for `None`. An option within an option gets a group to be absent from.
-    pub(crate) fn write_optional(
-        &self,
-        write: Option<&dyn Fn(&Target<'_>) -> Result<()>>,
-    ) -> Result<()> {
+    pub(crate) fn write_optional(&self, write: Option<WriteField<'_>>) -> Result<()> {
         match (self.setting, write) {
             (Setting::Present, _) => self.write_group(|group| group.write_optional(write)),
             (_, Some(write)) => write(&Target { setting: Setting::Present, ..*self }),

@@ -144,7 +144,7 @@ fn other_tools_types_read_or_are_named() {
         read::<Array2<f64>, _>("array_elements").unwrap(),
         array![[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]
     );
-    assert_eq!(read::<Vec<f64>, _>("null").unwrap(), []);
+    assert_eq!(read::<Vec<f64>, _>("null").unwrap(), [0.0; 0]);
     fails(read::<Vec<f64>, _>("long_double"), Unsupported, &["128-bit float"]);
     fails(read::<String, _>("fraction"), Type, &["expected strings, found f64"]);
 }

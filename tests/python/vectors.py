@@ -32,7 +32,9 @@ def payload(group, name, values):
         name, values.shape, dtype, chunks=(1000, *row), maxshape=(None, *row)
     )
     if values.dtype == bool:
-        dataset.id.write(h5py.h5s.ALL, h5py.h5s.ALL, values.view("u1"), h5py.h5t.NATIVE_B8)
+        dataset.id.write(
+            h5py.h5s.ALL, h5py.h5s.ALL, values.view("u1"), h5py.h5t.NATIVE_B8
+        )
     else:
         dataset[...] = values
 
@@ -97,12 +99,20 @@ def write(file):
     vector(file, "symbols", 2, column(np.array(["α", ""], TEXT), "Symbol"))
     vector(file, "chars", 2, column(np.array([ord("a"), ord("🦀")], "i4"), "Char"))
     vector(file, "matrices", 2, column(MATRICES))
-    vector(file, "complex", 1, record(re=column(np.array([1.0])), im=column(np.array([-2.0]))))
+    vector(
+        file,
+        "complex",
+        1,
+        record(re=column(np.array([1.0])), im=column(np.array([-2.0]))),
+    )
     vector(file, "compound", 2, column(np.array([(1, 0.5), (2, 1.5)], PARTICLE)))
     vector(file, "json", 1, column(np.array(['{"a":[1,2]}'], TEXT), "JSON"))
     vector(file, "empty", 0, column(np.zeros(0)))
     vector(file, "torn", 2, record(a=column(np.arange(3.0)), b=column(np.arange(2.0))))
-    pair = {"1": column(np.array([1, 2], "u1")), "2": column(np.array(["x", "y"], TEXT))}
+    pair = {
+        "1": column(np.array([1, 2], "u1")),
+        "2": column(np.array(["x", "y"], TEXT)),
+    }
     mixed = record(
         mode=column(np.array([1, 0], "i4"), "Enum"),
         values=column(MATRICES[:, 0]),
