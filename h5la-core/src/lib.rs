@@ -17,6 +17,7 @@ pub mod mapper;
 pub mod mpi;
 mod place;
 mod raw;
+mod replace;
 mod sparse;
 mod transfer;
 

@@ -1,21 +1,39 @@
 //! Gives an object its name only once it is whole, so that a failed write changes nothing.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use crate::Result;
 use crate::error::ensure;
 use crate::raw::Node;
+use crate::replace::release_strings;
 
 /// A name that an object is about to get.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Place {
     parent: Node,
     name: String,
     replace: bool,
+    is_committed: AtomicBool,
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        if !*self.is_committed.get_mut() {
+            // Only disk space is at stake, and the failure that led here has been reported.
+            let _ = self.parent.trim_file();
+        }
+    }
 }
 
 impl Place {
     /// Checks that the name, or path, is free or may be replaced. Nothing changes yet.
     pub fn new(parent: Node, name: &str, replace: bool) -> Result<Self> {
-        let place = Self { parent, name: name.trim_end_matches('/').to_owned(), replace };
+        let place = Self {
+            parent,
+            name: name.trim_end_matches('/').to_owned(),
+            replace,
+            is_committed: false.into(),
+        };
         place.check().map_err(|error| place.locate(error))?;
         Ok(place)
     }
@@ -42,9 +60,19 @@ impl Place {
         self.parent.locate(&self.name, error)
     }
 
+    /// The object that is to be replaced, if there is one in this file.
+    pub(crate) fn old_object(&self) -> Option<Node> {
+        self.replace.then(|| self.parent.find(&self.name).ok()).flatten().flatten()
+    }
+
     /// Links `object` under the name, making missing parents. An old object stays until then.
     pub fn commit(&self, object: &Node) -> Result<()> {
-        self.link(object).map_err(|error| self.locate(error))
+        self.parent
+            .secure_room(0)
+            .and_then(|()| self.link(object))
+            .map_err(|error| self.locate(error))?;
+        self.is_committed.store(true, Ordering::Relaxed);
+        Ok(())
     }
 
     fn link(&self, object: &Node) -> Result<()> {
@@ -60,9 +88,11 @@ impl Place {
         while parent.contains(&aside)? {
             aside.push('~');
         }
+        let old = self.old_object().filter(|_| !parent.is_shared());
         parent.rename(name, &aside)?;
         match parent.link(name, object) {
-            Ok(()) => parent.unlink(&aside),
+            // Strings that cannot be freed cost only their space.
+            Ok(()) => parent.unlink(&aside).inspect(|()| drop(old.as_ref().map(release_strings))),
             Err(failure) => parent.rename(&aside, name).and(Err(failure)),
         }
     }

@@ -11,5 +11,6 @@ mod index_limits;
 mod mapped;
 mod model;
 mod names;
+mod space;
 mod threads;
 mod values;

@@ -34,8 +34,9 @@ pub fn create<T: Element>(
 #[derive(Debug)]
 #[must_use = "the dataset appears only at `finish`"]
 pub struct DenseWriter {
-    place: Place,
     array: Array,
+    /// Dropped after the array, whose space it then gives back.
+    place: Place,
     layout: DenseLayout,
     is_growable: bool,
     is_broken: bool,

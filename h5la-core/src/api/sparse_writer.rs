@@ -31,9 +31,10 @@ pub fn create_sparse<T: Element>(parent: &Group, name: &str, rows: usize) -> Res
 /// A sparse matrix that is being built. Dropping it unfinished leaves the file as it was.
 #[must_use = "the matrix appears only at `finish`"]
 pub struct SparseWriter {
-    place: Place,
     group: Node,
     appender: LaneAppender,
+    /// Dropped after the others, whose space it then gives back.
+    place: Place,
 }
 
 impl fmt::Debug for SparseWriter {

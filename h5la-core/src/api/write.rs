@@ -7,6 +7,7 @@ use super::{Source, Write};
 use crate::formats::{Settings, native, write_text};
 use crate::place::Place;
 use crate::raw::Node;
+use crate::replace::write_reusing_space;
 use crate::transfer::{Callback, Compression, Storage};
 use crate::{Group, Order, Progress, Result, TextStyle};
 
@@ -120,7 +121,14 @@ impl WriteOptions {
 
     fn write_source(&self, parent: &Group, name: &str, source: &Source) -> Result<()> {
         let place = self.place(parent, name)?;
-        place.commit(&self.build(place.parent(), source).map_err(|error| place.locate(error))?)
+        write_reusing_space(&place, &|is_repeat| match is_repeat {
+            false => self.build(place.parent(), source),
+            true => self.without_progress().build(place.parent(), source),
+        })
+    }
+
+    fn without_progress(&self) -> Self {
+        Self { settings: Settings { progress: None, ..self.settings.clone() }, ..self.clone() }
     }
 
     /// Makes the object, with no name yet.

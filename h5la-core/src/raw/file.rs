@@ -35,16 +35,21 @@ impl Node {
         }
         super::locked(|| {
             let file = self.file()?;
-            let access = Id(call!(H5Fget_access_plist(file.0))?);
-            let (mut page_buffer, mut metadata_share, mut raw_share) = (0, 0, 0);
-            call!(H5Pget_page_buffer_size(
-                access.0,
-                &mut page_buffer,
-                &mut metadata_share,
-                &mut raw_share
-            ))?;
-            if call!(H5Pget_driver(access.0))? != *H5FD_SEC2 || page_buffer != 0 {
-                return Ok(None);
+            // Asking costs as much as a small write, and identifiers are never used twice.
+            thread_local!(static LAST_PLAIN: std::cell::Cell<i64> = const { std::cell::Cell::new(0) });
+            if LAST_PLAIN.get() != file.0 {
+                let access = Id(call!(H5Fget_access_plist(file.0))?);
+                let (mut page_buffer, mut metadata_share, mut raw_share) = (0, 0, 0);
+                call!(H5Pget_page_buffer_size(
+                    access.0,
+                    &mut page_buffer,
+                    &mut metadata_share,
+                    &mut raw_share
+                ))?;
+                if call!(H5Pget_driver(access.0))? != *H5FD_SEC2 || page_buffer != 0 {
+                    return Ok(None);
+                }
+                LAST_PLAIN.set(file.0);
             }
             let mut handle = std::ptr::null_mut();
             call!(H5Fget_vfd_handle(file.0, H5P_DEFAULT, &mut handle))?;

@@ -1,11 +1,14 @@
 //! The space into which a file grows.
 
-use std::fs;
+use std::cell::Cell;
+use std::{fs, io};
+
+use hdf5_metno_sys::h5f::{H5Fget_filesize, H5Fget_freespace};
 
 use super::durability::{H5Fget_eoa, H5Fincrement_filesize};
-use super::{Id, Node, call};
+use super::{Id, Node, call, locked};
 use crate::Result;
-use crate::error::ensure;
+use crate::error::{ensure, error};
 
 /// The end of a file that is being appended to. For a file that is not on a disk, or not written
 /// with plain system calls, its methods do nothing.
@@ -54,16 +57,99 @@ impl FileEnd {
 
     /// Asks the disk for the next `bytes` that the file will grow by, which makes writing them
     /// faster. If it declines, the writes themselves report any lack of space.
-    #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
     pub fn preallocate(&self, bytes: usize) -> Result<()> {
-        #[cfg(target_os = "linux")]
         if let Some(descriptor) = &self.descriptor {
-            let (descriptor, end) = (std::os::fd::AsRawFd::as_raw_fd(descriptor), self.address()?);
-            // SAFETY: the call takes no pointer.
-            unsafe { libc::fallocate(descriptor, libc::FALLOC_FL_KEEP_SIZE, end as _, bytes as _) };
+            let _ = reserve(descriptor, self.address()?, bytes as u64);
         }
         Ok(())
     }
+}
+
+/// Kept free, on the disk and below the size limit, for the metadata that closing the file writes.
+const MARGIN: u64 = 64 << 10;
+
+/// How far a file reaches, and how much of that libhdf5 knows to be unused.
+pub(crate) struct Space {
+    pub end: u64,
+    pub free: u64,
+}
+
+impl Node {
+    /// `None` for a file that is not on a disk.
+    pub(crate) fn space(&self) -> Result<Option<Space>> {
+        let end = FileEnd::of(self)?;
+        let space = |_| {
+            Ok(Space { end: end.address()?, free: call!(H5Fget_freespace(end.file.0))? as u64 })
+        };
+        end.descriptor.as_ref().map(space).transpose()
+    }
+
+    /// Claims disk space for all that libhdf5 has allocated, and confirms room for `bytes` more.
+    /// libhdf5 writes metadata late, and a file whose last flush fails is lost.
+    pub(crate) fn secure_room(&self, bytes: u64) -> Result<()> {
+        thread_local!(static SECURED: Cell<(i64, u64)> = const { Cell::new((0, 0)) });
+        let (file, mut size) = (self.file()?, 0);
+        call!(H5Fget_filesize(file.0, &mut size))?;
+        if SECURED.get() == (file.0, size) && bytes < MARGIN / 16 {
+            return Ok(());
+        }
+        let end = FileEnd::of(self)?;
+        if let Some(descriptor) = &end.descriptor {
+            // Without the margin at first: a file that is past its limit must reserve nothing.
+            end.check_room(0)?;
+            let written = descriptor.metadata()?.len();
+            reserve(descriptor, written, end.address()?.saturating_sub(written))?;
+            end.check_room(bytes.saturating_add(MARGIN))?;
+        }
+        SECURED.set((file.0, size));
+        Ok(())
+    }
+
+    /// Gives back the disk space past libhdf5's end, which a failed write took behind its back.
+    pub(crate) fn trim_file(&self) -> Result<()> {
+        // Nothing is written past the end, and under the lock the end cannot move.
+        locked(|| {
+            let (end, mut size) = (FileEnd::of(self)?, 0);
+            call!(H5Fget_filesize(end.file.0, &mut size))?;
+            match &end.descriptor {
+                Some(file)
+                    if self.is_writable()? && footprint(&file.metadata()?) > size + MARGIN =>
+                {
+                    Ok(file.set_len(size)?)
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+}
+
+/// The larger of a file's length and the disk space that it holds.
+fn footprint(metadata: &fs::Metadata) -> u64 {
+    #[cfg(unix)]
+    return metadata.len().max(std::os::unix::fs::MetadataExt::blocks(metadata) * 512);
+    #[cfg(not(unix))]
+    metadata.len()
+}
+
+/// Claims disk space where the system can, which finds a full disk early and speeds up the writes.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub(crate) fn reserve(file: &fs::File, offset: u64, bytes: u64) -> Result<()> {
+    #[cfg(target_os = "linux")]
+    if bytes > 0 {
+        let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
+        // The length is kept because libhdf5 tracks it.
+        // SAFETY: the call takes no pointer.
+        let status = unsafe {
+            libc::fallocate(descriptor, libc::FALLOC_FL_KEEP_SIZE, offset as _, bytes as _)
+        };
+        let cause = io::Error::last_os_error();
+        if status != 0
+            && matches!(cause.raw_os_error(), Some(libc::ENOSPC | libc::EDQUOT | libc::EFBIG))
+        {
+            return Err(error!(Io, "the disk is full: cannot reserve {bytes} bytes ({cause})"));
+        }
+    }
+    Ok(())
 }
 
 /// The largest file that this process may write, and the free bytes on this file's disk.

@@ -19,6 +19,8 @@ pub(crate) struct Identity {
     pub file: u64,
     pub(super) address: u128,
     pub is_linked: bool,
+    /// The number of hard links to the object.
+    pub links: u32,
     pub has_attributes: bool,
 }
 
@@ -40,7 +42,13 @@ impl Node {
         };
         #[allow(clippy::useless_conversion, reason = "a C long has 32 bits on Windows")]
         let file = info.fileno.into();
-        Ok(Identity { file, address, is_linked: info.rc > 0, has_attributes: info.num_attrs > 0 })
+        Ok(Identity {
+            file,
+            address,
+            is_linked: info.rc > 0,
+            links: info.rc,
+            has_attributes: info.num_attrs > 0,
+        })
     }
 
     /// The path by which the node was opened. For any other node libhdf5 searches the whole file.

@@ -1,13 +1,13 @@
 //! Working out what a stored datatype means.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use hdf5_metno::globals::{
     H5T_NATIVE_B8, H5T_NATIVE_B16, H5T_NATIVE_B32, H5T_NATIVE_B64, H5T_NATIVE_INT,
 };
 use hdf5_metno_sys::h5t::*;
 
-use super::{Datatype, Spelling, call, locked, query, take_string};
+use super::{Datatype, Spelling, TextStyle, call, locked, query, take_string};
 use crate::error::ensure;
 use crate::{Compound, ElementType, Field, Result, limits};
 
@@ -39,6 +39,16 @@ impl StoredType {
     pub fn plain(element: ElementType, datatype: Datatype) -> Self {
         let native = datatype.clone();
         Self { element, bytes: Bytes::Same, stored: datatype, native, fixed_text: None }
+    }
+
+    /// Variable-length UTF-8, made once, as every column-major matrix's marker needs it.
+    pub fn variable_text() -> Result<Self> {
+        static TEXT: LazyLock<Result<Datatype>> =
+            LazyLock::new(|| Datatype::text(TextStyle::Variable, 0));
+        let text = locked(|| {
+            TEXT.as_ref().map(|text| Datatype::predefined(text.id())).map_err(Clone::clone)
+        })?;
+        Ok(Self { bytes: Bytes::Foreign, ..Self::plain(ElementType::Text, text) })
     }
 
     pub fn interpret(stored: Datatype) -> Result<Self> {

@@ -170,7 +170,7 @@ static COMPACT: LazyLock<Result<Id>> = LazyLock::new(|| new_list(H5D_layout_t::H
 static CONTIGUOUS: LazyLock<Result<Id>> = LazyLock::new(|| new_list(H5D_layout_t::H5D_CONTIGUOUS));
 
 /// Holds the chunks that one narrow block touches, so that the next block finds them.
-const CHUNK_CACHE_BYTES: usize = 16 << 20;
+pub(crate) const CHUNK_CACHE_BYTES: usize = 16 << 20;
 const CHUNK_CACHE_SLOTS: usize = 4099;
 
 impl Creation<'_> {

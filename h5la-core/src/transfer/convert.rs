@@ -220,12 +220,17 @@ impl Converter {
                 copy(source, target);
                 return Ok(());
             }
-            let longest = (0..source.shape.len()).max_by_key(|&axis| source.shape[axis]).unwrap_or(0);
+            let longest =
+                (0..source.shape.len()).max_by_key(|&axis| source.shape[axis]).unwrap_or(0);
             let bytes = source.len() * self.from.size().max(self.to.size());
-            if bytes > STAGED_BYTES && source.len() > 1 && !(source.is_packed() && target.is_packed()) {
+            if bytes > STAGED_BYTES
+                && source.len() > 1
+                && !(source.is_packed() && target.is_packed())
+            {
                 let (middle, end) = (source.shape[longest] / 2, source.shape[longest]);
                 return [0..middle, middle..end].into_iter().try_for_each(|half| {
-                    let [source, target] = [source, target].map(|view| view.clone().narrowed(longest, half.clone()));
+                    let [source, target] =
+                        [source, target].map(|view| view.clone().narrowed(longest, half.clone()));
                     self.convert(&source, &target, staging).map_err(|error| {
                         error.map_position(|within| {
                             let mut position = within.to_vec();
@@ -302,7 +307,9 @@ impl Converter {
                             from,
                             to.add(offset),
                             line(count, from_size, to_size),
-                            step.count * to_width, false);
+                            step.count * to_width,
+                            false,
+                        );
                         continue;
                     }
                     for lane in 0..step.count {
@@ -310,7 +317,9 @@ impl Converter {
                             from.add(lane * from_width),
                             before,
                             line(count, from_size, from_width),
-                            from_width, false);
+                            from_width,
+                            false,
+                        );
                         self.cast(step, before, after, count)
                             .map_err(|(k, error)| error.at(&[first + k]))?;
                         if let Some(offset) = step.to_offset {
@@ -318,7 +327,9 @@ impl Converter {
                                 after,
                                 to.add(offset + lane * to_width),
                                 line(count, to_width, to_size),
-                                to_width, false);
+                                to_width,
+                                false,
+                            );
                         }
                     }
                 }

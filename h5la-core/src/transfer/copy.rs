@@ -84,7 +84,15 @@ pub(super) unsafe fn copy(source: &View, target: &View) {
         to: target.strides[axis],
     });
     // SAFETY: by the caller's word.
-    unsafe { copy_axes(source.start, target.start.cast_mut(), axes.collect(), source.element.size(), source.element.is_number()) }
+    unsafe {
+        copy_axes(
+            source.start,
+            target.start.cast_mut(),
+            axes.collect(),
+            source.element.size(),
+            source.element.is_number(),
+        )
+    }
 }
 
 /// # Safety
@@ -94,7 +102,10 @@ pub(super) unsafe fn copy(source: &View, target: &View) {
 pub(super) unsafe fn copy_axes(
     from: *const u8,
     to: *mut u8,
-    mut axes: SmallVec<[Axis; 4]>, mut size: usize, is_number: bool) {
+    mut axes: SmallVec<[Axis; 4]>,
+    mut size: usize,
+    is_number: bool,
+) {
     if axes.iter().any(|axis| axis.len == 0) {
         return;
     }
@@ -127,7 +138,14 @@ pub(super) unsafe fn copy_axes(
 
 type Kernel = unsafe fn(*const u8, *mut u8, [Axis; 2], usize);
 
-unsafe fn copy_planes(from: *const u8, to: *mut u8, axes: &[Axis], plane: [Axis; 2], size: usize, kernel: Kernel) {
+unsafe fn copy_planes(
+    from: *const u8,
+    to: *mut u8,
+    axes: &[Axis],
+    plane: [Axis; 2],
+    size: usize,
+    kernel: Kernel,
+) {
     // SAFETY: every address is that of a position along the axes.
     unsafe {
         let Some((axis, rest)) = axes.split_first() else {
@@ -137,7 +155,11 @@ unsafe fn copy_planes(from: *const u8, to: *mut u8, axes: &[Axis], plane: [Axis;
             copy_planes(
                 from.offset(index * axis.from),
                 to.offset(index * axis.to),
-                rest, plane, size, kernel);
+                rest,
+                plane,
+                size,
+                kernel,
+            );
         }
     }
 }

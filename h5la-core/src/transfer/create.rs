@@ -127,6 +127,7 @@ impl ArraySpec {
     fn stored_type(&self) -> Result<StoredType> {
         let (style, width) = (self.text.0, self.text.1.max(1));
         match self.element {
+            ElementType::Text if style == TextStyle::Variable => StoredType::variable_text(),
             ElementType::Text => StoredType::interpret(Datatype::text(style, width)?),
             _ => Ok(StoredType::plain(
                 self.element.clone(),
@@ -238,6 +239,7 @@ impl Array {
     pub fn create(file: &Node, spec: &ArraySpec) -> Result<Self> {
         let spec = &*spec.suited_to(file)?;
         let mut array = Self::allocate(file, spec)?;
+        file.secure_room(0)?;
         if *array.layout() != Layout::Contiguous {
             return Ok(array);
         }
@@ -246,7 +248,7 @@ impl Array {
             array = array.aligned(file, spec)?;
             if let Some(region) = Region::of(&array)? {
                 may_be_dirty = region.offset < region.file.metadata()?.len();
-                region.reserve()?;
+                crate::raw::reserve(&region.file, region.offset, region.bytes as u64)?;
                 array.fresh_region =
                     spec.block_axis.is_none().then(|| Arc::new(Mutex::new(Some(region))));
             }
@@ -300,6 +302,7 @@ impl Array {
     /// Makes an attribute. Its storage options play no part.
     pub fn create_attribute(owner: &Node, name: &str, spec: &ArraySpec) -> Result<Self> {
         let datatype = spec.stored_type()?;
+        owner.secure_room(View::len_of(&spec.shape).saturating_mul(spec.element_size()) as u64)?;
         let container = owner.create_attribute(name, &datatype.stored, &spec.shape)?;
         let properties = Properties::new(Layout::Compact, Vec::new());
         Ok(Self::new(

@@ -51,27 +51,6 @@ impl Region {
         Ok((end <= region.file.metadata()?.len()).then_some(region))
     }
 
-    /// Claims the disk space, which finds a full disk early and makes the writes faster.
-    pub fn reserve(&self) -> Result<()> {
-        #[cfg(target_os = "linux")]
-        {
-            use std::os::fd::AsRawFd;
-            let (offset, len) = (self.offset as libc::off_t, self.bytes as libc::off_t);
-            // The size is kept because libhdf5 tracks it, and would not trim what a failure left.
-            // SAFETY: the call takes no pointer.
-            let status = unsafe {
-                libc::fallocate(self.file.as_raw_fd(), libc::FALLOC_FL_KEEP_SIZE, offset, len)
-            };
-            let cause = io::Error::last_os_error();
-            let is_full =
-                matches!(cause.raw_os_error(), Some(libc::ENOSPC | libc::EDQUOT | libc::EFBIG));
-            if status != 0 && is_full {
-                return Err(error!(Io, "cannot reserve {len} bytes: {cause}"));
-            }
-        }
-        Ok(())
-    }
-
     /// Moves a window of a dataset of this shape to or from `rows`.
     ///
     /// # Safety

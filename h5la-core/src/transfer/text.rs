@@ -8,7 +8,7 @@ use super::convert::unravel;
 use super::filters::require_filters;
 use super::{Array, ArraySpec, Buffer, Context, Converter, Pick, View};
 use crate::error::{ensure, error};
-use crate::raw::{Container, Window};
+use crate::raw::{Container, Rows, Window};
 use crate::{Dims, ElementType, Result, TextStyle, limits};
 
 impl ArraySpec {
@@ -82,6 +82,26 @@ impl Array {
             false => field[..field.iter().position(|&byte| byte == 0).unwrap_or(width)].to_vec(),
         };
         Ok(bytes.chunks_exact(width).map(trim).collect())
+    }
+
+    pub(crate) fn is_attribute(&self) -> bool {
+        matches!(&self.home, Home::Whole(_, container) if container.is_attribute())
+    }
+
+    pub(crate) fn is_variable_text(&self) -> bool {
+        *self.element_type() == ElementType::Text && self.datatype.fixed_text.is_none()
+    }
+
+    /// Overwrites variable-length strings with none, which frees them.
+    pub(crate) fn clear_strings(&self) -> Result<()> {
+        // Writing to a dataset that was never filled would take space rather than free it.
+        if !self.is_variable_text() || (self.stored_bytes() as usize) < self.len() / 1024 + 1 {
+            return Ok(());
+        }
+        let nulls = Buffer::zeroed(&<usize as crate::Element>::element_type(), self.len())?;
+        let rows = Rows::single(nulls.at(0), nulls.len() * size_of::<usize>());
+        // SAFETY: there is a pointer for each element, and null stands for no string.
+        unsafe { self.container().write(&self.datatype.native, None, rows) }
     }
 
     fn container(&self) -> &Container {
@@ -159,6 +179,10 @@ impl Array {
             return Ok(());
         }
         let Some((width, _)) = self.datatype.fixed_text else {
+            /// A heap object's header, its padding, and the reference to it.
+            const OVERHEAD: usize = 40;
+            let bytes: usize = strings.iter().map(|string| string.count_bytes() + OVERHEAD).sum();
+            self.node().map_or(Ok(()), |node| node.secure_room(bytes as u64))?;
             let window = self.dataset().map(|_| Window { origin, extent });
             // SAFETY: there is a string for each element, and the type is a variable-length string.
             return unsafe {

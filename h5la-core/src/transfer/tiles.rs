@@ -52,7 +52,9 @@ impl Cell {
         let depth =
             across.map_or(1, |axis| (TRANSPOSED_DEPTH_BYTES / size).clamp(1, picks[axis].len()));
         let tile_bytes = across.map_or(TILE_BYTES, |axis| {
-            let rows = shape[axis + 1..].iter().fold(depth * size, |bytes, &len| bytes.saturating_mul(len));
+            let rows = shape[axis + 1..]
+                .iter()
+                .fold(depth * size, |bytes, &len| bytes.saturating_mul(len));
             rows.clamp(TRANSPOSED_TILE_BYTES[0], TRANSPOSED_TILE_BYTES[1])
         });
         let (mut room, mut stride) = ((tile_bytes / size / depth).max(1), size);
@@ -68,8 +70,8 @@ impl Cell {
                 shape[axis]
             } else {
                 // Equal parts, of whole cache lines where there is room for that.
- let grain = Some(CACHE_LINE / size).filter(|grain| (1..=room).contains(grain));
- span.div_ceil(span.div_ceil(room)).next_multiple_of(grain.unwrap_or(1))
+                let grain = Some(CACHE_LINE / size).filter(|grain| (1..=room).contains(grain));
+                span.div_ceil(span.div_ceil(room)).next_multiple_of(grain.unwrap_or(1))
             };
             cells[axis] = Self {
                 extent,

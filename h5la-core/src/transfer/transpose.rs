@@ -24,7 +24,11 @@ pub(super) unsafe fn transpose(from: *const u8, to: *mut u8, plane: [Axis; 2], s
 
 /// Works in blocks of a cache line by a cache line, each made of squares of `SIDE` elements that
 /// are a vector register wide. Wider registers gain nothing, as memory sets the pace.
-unsafe fn by_squares<const SIZE: usize, const SIDE: usize>(from: *const u8, to: *mut u8, [outer, inner]: [Axis; 2]) {
+unsafe fn by_squares<const SIZE: usize, const SIDE: usize>(
+    from: *const u8,
+    to: *mut u8,
+    [outer, inner]: [Axis; 2],
+) {
     const SQUARES: usize = 4;
     let block = SQUARES * SIDE;
     let at = |o: usize, i: usize| {
@@ -41,15 +45,25 @@ unsafe fn by_squares<const SIZE: usize, const SIDE: usize>(from: *const u8, to: 
             for short in 0..outer_blocks.min(inner_blocks) {
                 let (o, i) = if is_outer_long { (long, short) } else { (short, long) };
                 for number in 0..SQUARES * SQUARES {
-                    let (from, to) = at(o * block + number / SQUARES * SIDE, i * block + number % SQUARES * SIDE);
+                    let (from, to) = at(
+                        o * block + number / SQUARES * SIDE,
+                        i * block + number % SQUARES * SIDE,
+                    );
                     square::<SIZE, SIDE>(from, inner.from, to, outer.to);
                 }
             }
         }
         let (outer_done, inner_done) = (outer_blocks * block, inner_blocks * block);
-        for (o, i) in [(0..outer_done, inner_done..inner.len), (outer_done..outer.len, 0..inner.len)] {
+        for (o, i) in
+            [(0..outer_done, inner_done..inner.len), (outer_done..outer.len, 0..inner.len)]
+        {
             let (from, to) = at(o.start, i.start);
-            copy_plane(from, to, [Axis { len: o.len(), ..outer }, Axis { len: i.len(), ..inner }], SIZE);
+            copy_plane(
+                from,
+                to,
+                [Axis { len: o.len(), ..outer }, Axis { len: i.len(), ..inner }],
+                SIZE,
+            );
         }
     }
 }
@@ -57,11 +71,18 @@ unsafe fn by_squares<const SIZE: usize, const SIDE: usize>(from: *const u8, to: 
 /// Interleaving the first half of the lines with the second, log2(SIDE) times, transposes them.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-unsafe fn square<const SIZE: usize, const SIDE: usize>(from: *const u8, from_pitch: isize, to: *mut u8, to_pitch: isize) {
+unsafe fn square<const SIZE: usize, const SIDE: usize>(
+    from: *const u8,
+    from_pitch: isize,
+    to: *mut u8,
+    to_pitch: isize,
+) {
     use std::arch::x86_64::*;
     // SAFETY: the caller gives `SIDE` lines of 16 bytes on each side, and x86-64 always has SSE2.
     unsafe {
-        let mut lines: [__m128i; SIDE] = std::array::from_fn(|line| _mm_loadu_si128(from.offset(line as isize * from_pitch).cast()));
+        let mut lines: [__m128i; SIDE] = std::array::from_fn(|line| {
+            _mm_loadu_si128(from.offset(line as isize * from_pitch).cast())
+        });
         for _ in 0..SIDE.ilog2() {
             lines = std::array::from_fn(|line| {
                 let (a, b) = (lines[line / 2], lines[line / 2 + SIDE / 2]);
@@ -85,7 +106,12 @@ unsafe fn square<const SIZE: usize, const SIDE: usize>(from: *const u8, from_pit
 
 #[cfg(not(target_arch = "x86_64"))]
 #[inline(always)]
-unsafe fn square<const SIZE: usize, const SIDE: usize>(from: *const u8, from_pitch: isize, to: *mut u8, to_pitch: isize) {
+unsafe fn square<const SIZE: usize, const SIDE: usize>(
+    from: *const u8,
+    from_pitch: isize,
+    to: *mut u8,
+    to_pitch: isize,
+) {
     for (o, i) in (0..SIDE).flat_map(|o| (0..SIDE).map(move |i| (o, i))) {
         // SAFETY: the caller gives `SIDE` lines of `SIDE` elements on each side.
         unsafe {

@@ -10,7 +10,7 @@ const BYTES_PER_THREAD: usize = 512 << 10;
 
 /// A thread takes neighbouring tasks of about this cost at once, so that two threads seldom fault
 /// in the same huge page.
-const BYTES_PER_CLAIM: usize = 8 << 20;
+const BYTES_PER_CLAIM: usize = 32 << 20;
 
 /// How many threads to use on work that costs as much as copying `bytes`.
 pub(crate) fn threads_for(bytes: usize) -> usize {
@@ -28,12 +28,30 @@ pub(crate) fn for_each<S: Default>(
     bytes: usize,
     task: &(dyn Fn(&mut S, usize) -> Result<()> + Sync),
 ) -> Result<()> {
+    spread(count, bytes, BYTES_PER_CLAIM, task)
+}
+
+/// As [`for_each`], with the tasks started in order. A file is written fastest from front to back.
+pub(super) fn for_each_in_order<S: Default>(
+    count: usize,
+    bytes: usize,
+    task: &(dyn Fn(&mut S, usize) -> Result<()> + Sync),
+) -> Result<()> {
+    spread(count, bytes, 0, task)
+}
+
+fn spread<S: Default>(
+    count: usize,
+    bytes: usize,
+    claim_bytes: usize,
+    task: &(dyn Fn(&mut S, usize) -> Result<()> + Sync),
+) -> Result<()> {
     let threads = if count > 1 { threads_for(bytes).min(count) } else { 1 };
     if threads == 1 {
         let mut state = S::default();
         return (0..count).try_for_each(|number| task(&mut state, number));
     }
-    let longest_claim = (BYTES_PER_CLAIM / bytes.div_ceil(count)).max(1);
+    let longest_claim = (claim_bytes / bytes.div_ceil(count)).max(1);
     let (next, end) = (AtomicUsize::new(0), AtomicUsize::new(count));
     let failure = Mutex::new(None::<Error>);
     let work = || {

@@ -10,9 +10,10 @@ use super::filters::{Pipeline, Workspace};
 use super::read::DIRECT_ROW_BYTES;
 use super::region::{Direction, Region};
 use super::tiles::{Cell, Tile, Tiles};
-use super::{Array, Context, Converter, Pick, View, for_each};
+use super::workers::for_each_in_order;
+use super::{Array, Context, Converter, Pick, View};
 use crate::error::{Tuple, ensure};
-use crate::raw::{Bytes, Container, Layout, Rows, Window};
+use crate::raw::{Bytes, CHUNK_CACHE_BYTES, Container, Layout, Rows, Window};
 use crate::{Dims, Result, limits};
 
 /// libhdf5 passes shorter runs through its sieve buffer, which costs a read and a copy.
@@ -133,7 +134,7 @@ impl Transfer<'_> {
             .map_or(usize::from(!self.is_shared), |pipeline| pipeline.cost().pow(2));
         let work =
             source.len().saturating_mul(source.element.size().max(array.element_size()) * cost);
-        for_each(tiles.count(), work, &|worker: &mut Worker, number| {
+        for_each_in_order(tiles.count(), work, &|worker: &mut Worker, number| {
             let (tile, mut part) = (tiles.get(number), source.clone());
             let runs = || tile.selected.iter().map(|axis| axis.runs()[0]);
             runs().enumerate().for_each(|(axis, run)| part.narrow(axis, run.to, run.len, 1));
@@ -153,6 +154,10 @@ impl Transfer<'_> {
             })?;
             context.advance(part.len())
         })
+    }
+
+    fn secure_room(&self, bytes: usize) -> Result<()> {
+        self.array.node().map_or(Ok(()), |node| node.secure_room(bytes as u64))
     }
 
     /// The source's memory, if it can go to the file as it is.
@@ -182,6 +187,19 @@ impl Transfer<'_> {
                 Rows::single(start, bytes)
             }
         };
+        if let Layout::Chunked(chunk) = array.layout() {
+            // Filtered chunks get their space only on leaving libhdf5's cache, too late to refuse.
+            let cached = if array.filters().is_empty() {
+                0
+            } else {
+                array.len().saturating_mul(array.element_size()).min(CHUNK_CACHE_BYTES)
+            };
+            self.secure_room(
+                cached
+                    + rows.count * rows.bytes
+                    + View::len_of(chunk).saturating_mul(array.element_size()),
+            )?;
+        }
         let is_everything = window.extent == &array.shape[..];
         let suits_library = direct.is_some() && is_everything && rows.bytes > UNSIEVED_ROW_BYTES;
         // SAFETY: `rows` holds the window's elements, in the array's type and native byte order.
@@ -247,6 +265,8 @@ impl Transfer<'_> {
                 }
             }
         };
-        self.container.write_chunk(&origin, pipeline.encode(&mut worker.workspace, content)?)
+        let encoded = pipeline.encode(&mut worker.workspace, content)?;
+        self.secure_room(encoded.len())?;
+        self.container.write_chunk(&origin, encoded)
     }
 }
