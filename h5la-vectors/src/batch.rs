@@ -1,6 +1,7 @@
 //! Encoded values in memory, arranged as their layout is.
 
 use std::any::TypeId;
+use std::ffi::CStr;
 use std::ops::Range;
 use std::{fmt, slice};
 
@@ -22,6 +23,7 @@ pub struct Batch {
     pub(crate) buffer: Buffer,
     element: Option<ElementType>,
     pub(crate) rust_type: Option<TypeId>,
+    /// Each string is followed by a NUL, as libhdf5 takes it.
     text: String,
     /// The ends of a column's strings, or of a group's runs.
     pub(crate) stops: Vec<usize>,
@@ -75,6 +77,15 @@ impl Batch {
 
     pub(crate) fn holds(&self, element: &ElementType) -> bool {
         self.element.as_ref() == Some(element)
+    }
+
+    #[inline]
+    fn expect_text(&self) -> Result<()> {
+        if matches!(self.element, Some(ElementType::Text)) {
+            Ok(())
+        } else {
+            self.expect_element(&ElementType::Text)
+        }
     }
 
     fn expect_element(&self, wanted: &ElementType) -> Result<()> {
@@ -133,17 +144,30 @@ impl Batch {
 
     /// Adds a string to a column of text. HDF5 cannot store one that holds a NUL character.
     pub fn push_text(&mut self, text: &str) -> Result<()> {
-        self.expect_element(&ElementType::Text)?;
+        self.expect_text()?;
         ensure!(!text.contains('\0'), InvalidInput, "HDF5 cannot store a string that holds NUL");
         self.text.push_str(text);
+        self.text.push('\0');
         self.stops.push(self.text.len());
         Ok(())
     }
 
     /// One of a column's strings.
     pub fn text(&self, index: usize) -> Result<&str> {
-        self.expect_element(&ElementType::Text)?;
-        Ok(&self.text[self.run(index)?])
+        self.expect_text()?;
+        let run = self.run(index)?;
+        Ok(&self.text[run.start..run.end - 1])
+    }
+
+    /// All of a column's strings.
+    pub(crate) fn c_strings(&self) -> Vec<&CStr> {
+        let mut rest = self.text.as_bytes();
+        let next = || {
+            CStr::from_bytes_until_nul(rest)
+                .ok()
+                .inspect(|string| rest = &rest[string.count_bytes() + 1..])
+        };
+        std::iter::from_fn(next).collect()
     }
 
     /// Records that the element being encoded added `len` items to each of the group's item

@@ -235,7 +235,8 @@ impl<T: 'static> H5Vec<T> {
 
     fn stage(&mut self) -> Result<()> {
         self.plain_room = 0;
-        self.store.append(&self.buffer, self.buffered())?;
+        let len = self.buffered();
+        self.store.append(&mut self.buffer, len)?;
         if self.buffer.bytes() > 4 * self.store.buffer_bytes() {
             self.buffer = Batch::new(self.store.layout());
         }

@@ -222,3 +222,18 @@ fn after_a_failed_write_the_handle_refuses_more() -> Result<()> {
     assert_error(log.close(), ErrorKind::Io, "earlier");
     Ok(())
 }
+
+#[test]
+fn a_write_that_fails_in_the_background_is_reported() -> Result<()> {
+    let Some(path) = child_file() else {
+        let scratch = Scratch::new();
+        assert!(child(&scratch.path()).output()?.status.success());
+        return verify(&scratch.path(), 10, noise);
+    };
+    let mut log = H5Vec::<u64>::copy(&*File::create(path)?, "log", (0..10).map(noise))?;
+    let push_many = || (10..1_000_000).try_for_each(|index| log.push(&noise(index)));
+    assert_error(with_failing_write(3, push_many), ErrorKind::Io, "log");
+    assert!(log.to_vec()?.into_iter().eq((0..log.len()).map(noise)));
+    assert_error(log.close(), ErrorKind::Io, "earlier");
+    Ok(())
+}

@@ -215,3 +215,13 @@ fn a_file_in_memory_holds_a_vector() -> Result<()> {
     assert_eq!(H5Vec::<Sample>::open(&file, "log")?.to_vec()?, samples(0..4));
     Ok(())
 }
+
+#[test]
+fn appending_while_holding_libhdf5s_lock_does_not_deadlock() -> Result<()> {
+    let scratch = Scratch::new();
+    let mut log = H5Vec::<u64>::create(&scratch.create(), "log")?;
+    log.extend(0..300_000)?;
+    h5la::hdf5::sync::sync(|| log.extend(300_000..900_000).and_then(|()| log.flush()))?;
+    assert!(log.to_vec()?.into_iter().eq(0..900_000));
+    Ok(())
+}

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::{ptr, slice};
 
-use hdf5_metno_sys::h5::{HADDR_UNDEF, herr_t, hsize_t};
+use hdf5_metno_sys::h5::{H5free_memory, HADDR_UNDEF, herr_t, hsize_t};
 use hdf5_metno_sys::h5a::{H5Aget_space, H5Aget_storage_size, H5Aget_type, H5Aread, H5Awrite};
 use hdf5_metno_sys::h5d::*;
 use hdf5_metno_sys::h5i::hid_t;
@@ -11,7 +11,7 @@ use hdf5_metno_sys::h5p::H5P_DEFAULT;
 use hdf5_metno_sys::h5s::*;
 use smallvec::SmallVec;
 
-use super::{Datatype, Id, Node, StoredType, call, locked, query, take_string};
+use super::{Datatype, Id, Node, StoredType, call, locked, query};
 use crate::error::{ensure, error};
 use crate::{Dims, Result, limits};
 
@@ -236,12 +236,39 @@ impl Container {
         window: Option<Window>,
         count: usize,
     ) -> Result<Vec<Vec<u8>>> {
+        let mut strings = Vec::with_capacity(count);
+        let mut keep = |string: &[u8]| {
+            strings.push(string.to_vec());
+            Ok(())
+        };
+        // SAFETY: by the caller's word.
+        unsafe { self.visit_strings(datatype, window, count, &mut keep) }.map(|()| strings)
+    }
+
+    /// Shows `count` variable-length strings to `visit`, until it fails.
+    ///
+    /// # Safety
+    ///
+    /// As for [`read_strings`](Self::read_strings).
+    pub unsafe fn visit_strings(
+        &self,
+        datatype: &Datatype,
+        window: Option<Window>,
+        count: usize,
+        visit: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
         let mut pointers = vec![ptr::null_mut::<c_char>(); count];
         let rows = Rows::single(pointers.as_mut_ptr().cast(), size_of_val(&*pointers));
-        // SAFETY: there is a pointer for each element, and libhdf5 sets it to a new C string.
+        // SAFETY: there is a pointer for each element, which libhdf5 leaves null or sets to a new
+        // C string. Each is freed once, after its last use.
         locked(|| unsafe {
             self.read(datatype, window, rows)?;
-            Ok(pointers.into_iter().map(|string| take_string(string)).collect())
+            let bytes = |string: *mut c_char| {
+                if string.is_null() { &[] } else { CStr::from_ptr(string).to_bytes() }
+            };
+            let visited = pointers.iter().try_for_each(|&string| visit(bytes(string)));
+            pointers.into_iter().for_each(|string| _ = H5free_memory(string.cast()));
+            visited
         })
     }
 

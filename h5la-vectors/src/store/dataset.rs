@@ -8,6 +8,7 @@ use h5la_core::storage::{
 use h5la_core::{ElementType, Layout as DatasetLayout, Result};
 
 use super::SPELLING;
+use super::background::Background;
 use super::entries::node_of;
 use crate::compatibility::same_element;
 use crate::error::ensure;
@@ -52,6 +53,9 @@ pub(super) struct Dataset {
     pub rows: usize,
     /// The last rows and the index of the first, if the dataset's own copy may be damaged.
     rescued: Option<(usize, Batch)>,
+    /// A write in the background, and its first row.
+    writing: Option<(usize, Background)>,
+    spare: Option<Batch>,
     padding_allowance: usize,
 }
 
@@ -63,6 +67,20 @@ pub(super) fn create(file: &Node, column: &Column, chunking: &Chunking) -> Resul
     // A column of strings holds only references to them, which are not worth compressing.
     spec.storage.compression = chunking.compression.filter(|_| column.element != ElementType::Text);
     Array::create_resizable(file, &spec)
+}
+
+fn write(array: &Array, column: &Column, rows: Range<usize>, batch: &Batch) -> Result<()> {
+    let shape = shape_of(column, rows.len());
+    let mut origin = vec![0; shape.len()];
+    origin[0] = rows.start;
+    if column.element == ElementType::Text {
+        return array.write_c_strings(&origin, &shape, &batch.c_strings());
+    }
+    assert!(batch.holds(&column.element) && batch.buffer.len() == rows.len() * column.row_bytes());
+    // SAFETY: the buffer holds just that many valid values of that type.
+    let view =
+        unsafe { View::from_raw_parts(batch.buffer.as_ptr(), column.element.clone(), &shape) };
+    array.write(&origin, &view)
 }
 
 impl Dataset {
@@ -78,7 +96,16 @@ impl Dataset {
         let is_enough =
             shape.first().is_some_and(|&len| len >= rows) && shape[1..] == expected[1..];
         ensure!(is_enough, Corrupt, "{path:?} has shape {shape:?}, but {expected:?} is needed");
-        Ok(Self { array, path, column: column.clone(), rows, rescued: None, padding_allowance: 0 })
+        Ok(Self {
+            array,
+            path,
+            column: column.clone(),
+            rows,
+            rescued: None,
+            writing: None,
+            spare: None,
+            padding_allowance: 0,
+        })
     }
 
     pub fn check_backing(&self, file_bytes: u64) -> Result<()> {
@@ -162,28 +189,49 @@ impl Dataset {
         if rows == 0 {
             return Ok(());
         }
-        let shape = shape_of(&self.column, rows);
-        let mut origin = vec![0; shape.len()];
-        origin[0] = self.rows;
-        self.resize(self.rows + rows)?;
-        if self.column.element == ElementType::Text {
-            let strings = (0..batch.stops.len()).map(|index| batch.text(index));
-            return self.array.write_strings(
-                &origin,
-                &shape,
-                &strings.collect::<Result<Vec<_>>>()?,
-            );
+        let first = self.grow(rows, end)?;
+        self.transfer(|| write(&self.array, &self.column, first..first + rows, batch))
+    }
+
+    /// Whether writing is a plain copy, which leaves the other cores idle.
+    pub fn suits_background(&self) -> bool {
+        self.column.element != ElementType::Text
+            && !self.is_filtered()
+            && Background::is_worthwhile()
+    }
+
+    /// As [`append`](Self::append), but returns at once, and leaves another batch in its place.
+    pub fn append_in_background(
+        &mut self,
+        batch: &mut Batch,
+        rows: usize,
+        end: &FileEnd,
+    ) -> Result<()> {
+        let first = self.grow(rows, end)?;
+        let (array, column) = (self.array.clone(), self.column.clone());
+        let spare = self.spare.take().unwrap_or_else(|| self.new_batch());
+        let write =
+            Box::new(move |batch: &Batch| write(&array, &column, first..first + rows, batch));
+        self.writing = Some((first, Background::start(std::mem::replace(batch, spare), write)));
+        Ok(())
+    }
+
+    /// Waits for a write in the background. If it failed, its rows stay readable in memory.
+    pub fn finish_writing(&mut self) -> Result<()> {
+        let Some((first, background)) = self.writing.take() else { return Ok(()) };
+        let (batch, outcome) = background.finish();
+        match outcome {
+            Ok(()) => self.spare = Some(batch),
+            Err(_) => self.rescued = Some((first, batch)),
         }
-        assert!(
-            batch.holds(&self.column.element)
-                && batch.buffer.len() == rows * self.column.row_bytes()
-        );
-        // SAFETY: the buffer holds just that many valid values of that type.
-        let view = unsafe {
-            View::from_raw_parts(batch.buffer.as_ptr(), self.column.element.clone(), &shape)
-        };
-        self.prepare_space(origin[0], end)?;
-        self.transfer(|| self.array.write(&origin, &view))
+        outcome
+    }
+
+    /// Adds unwritten rows, and returns the index of the first.
+    fn grow(&mut self, rows: usize, end: &FileEnd) -> Result<usize> {
+        let first = self.rows;
+        self.resize(first + rows)?;
+        self.prepare_space(first, end).map(|()| first)
     }
 
     /// Makes the writing of the chunks that come after `old_rows` cheaper for the kernel.
@@ -195,7 +243,10 @@ impl Dataset {
         let new_chunks =
             self.chunk_rows().map_or(0, |len| self.rows.div_ceil(len) - old_rows.div_ceil(len));
         let bytes = new_chunks.saturating_mul(self.chunk_bytes());
-        if bytes < WORTHWHILE_BYTES || self.is_filtered() {
+        if bytes < WORTHWHILE_BYTES
+            || self.is_filtered()
+            || self.column.element == ElementType::Text
+        {
             return Ok(());
         }
         if self.chunk_bytes().is_power_of_two() {
@@ -218,8 +269,7 @@ impl Dataset {
     pub fn read(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
         assert!(batch.holds(&self.column.element));
         if self.column.element == ElementType::Text {
-            let strings = self.array.read_strings(&self.ranges(rows))?;
-            return strings.iter().try_for_each(|string| batch.push_text(string));
+            return self.array.visit_strings(&self.ranges(rows), |string| batch.push_text(string));
         }
         let bytes = rows.len().saturating_mul(self.column.row_bytes());
         let end = batch.buffer.try_reserve(bytes)?;
@@ -238,6 +288,7 @@ impl Dataset {
         const LARGEST_READ_BYTES: usize = 256 << 20;
         const LARGEST_READ_CHUNKS: usize = 1 << 16;
         let row_bytes = self.column.row_bytes();
+        self.writing.iter().try_for_each(|(_, background)| background.wait())?;
         assert!(rows.is_empty() || rows.end <= self.rows);
         if let Some((first, batch)) = self.rescued.as_ref().filter(|(first, _)| rows.end > *first) {
             let start = rows.start.max(*first);

@@ -1,5 +1,6 @@
 //! The open datasets of a vector. Everything here works on encoded values, for any layout.
 
+mod background;
 mod claim;
 mod columns;
 mod dataset;
@@ -58,6 +59,8 @@ pub(crate) struct Store {
     /// Whether an append has begun that the count in the file does not yet include.
     is_staging: bool,
     published_at: Instant,
+    /// How much to read at a time.
+    block_bytes: usize,
     buffer_bytes: usize,
 }
 
@@ -177,11 +180,13 @@ impl Contents {
 
 impl Store {
     pub fn open(root: Node, layout: Layout, scope: Scope) -> Result<Self> {
-        /// The buffer stays in a core's cache, unless threads are to compress its chunks.
+        /// A block stays in a core's cache, unless threads are to share its compressed chunks.
         const PLAIN_BYTES: usize = 512 << 10;
         const COMPRESSED_BYTES: usize = 4 << 20;
         const BYTES_PER_DATASET: usize = 128 << 10;
         const MOST_BYTES: usize = 16 << 20;
+        /// Enough to be worth waking a thread for.
+        const BACKGROUND_BYTES: usize = 2 << 20;
         let contents = Contents::load(&root, &layout, &scope)?;
         let datasets = contents.columns.datasets();
         let least = if datasets.iter().any(|dataset| dataset.is_filtered()) {
@@ -189,7 +194,12 @@ impl Store {
         } else {
             PLAIN_BYTES
         };
-        let buffer_bytes = (datasets.len() * BYTES_PER_DATASET).clamp(least, MOST_BYTES);
+        let block_bytes = (datasets.len() * BYTES_PER_DATASET).clamp(least, MOST_BYTES);
+        let buffer_bytes = if matches!(contents.columns, Columns::Column(_)) {
+            block_bytes.max(BACKGROUND_BYTES)
+        } else {
+            block_bytes
+        };
         Ok(Self {
             end: FileEnd::of(&root)?,
             root,
@@ -199,6 +209,7 @@ impl Store {
             access: Access::Reading,
             is_staging: false,
             published_at: Instant::now(),
+            block_bytes,
             buffer_bytes,
         })
     }
@@ -216,7 +227,8 @@ impl Store {
         self.contents.len
     }
 
-    /// How much to write or read at a time.
+    /// How much to write at a time.
+    #[inline]
     pub fn buffer_bytes(&self) -> usize {
         self.buffer_bytes
     }
@@ -245,7 +257,7 @@ impl Store {
     pub fn read_block(&self, range: Range<usize>, batch: &mut Batch) -> Result<usize> {
         /// The lengths of strings are not known until they are read, so their blocks grow by steps.
         const FIRST_STRINGS: usize = 16;
-        let budget = self.buffer_bytes;
+        let budget = self.block_bytes;
         let most = match self.layout.fixed_bytes() {
             Some(bytes) => budget / bytes.max(1),
             None if !self.layout.has_text() => budget / size_of::<usize>(),
@@ -274,17 +286,16 @@ impl Store {
     /// Makes this the handle that appends, if it is not yet.
     #[inline]
     pub fn begin_writing(&mut self) -> Result<()> {
-        match &self.access {
-            Access::Appending { .. } => Ok(()),
-            Access::Reading => self.claim(),
-            Access::Failed { cause, .. } => Err(cause
-                .clone()
-                .context("an earlier write failed, so the vector must be opened again")),
-        }
+        if matches!(self.access, Access::Appending { .. }) { Ok(()) } else { self.claim() }
     }
 
     #[cold]
     fn claim(&mut self) -> Result<()> {
+        if let Access::Failed { cause, .. } = &self.access {
+            return Err(cause
+                .clone()
+                .context("an earlier write failed, so the vector must be opened again"));
+        }
         let is_whole = self.scope.field.is_none() && !self.scope.some_fields;
         ensure!(is_whole, InvalidInput, "a handle on only some of the fields cannot append");
         ensure!(
@@ -326,7 +337,11 @@ impl Store {
     /// Runs a change to the file. If it fails, no more are allowed.
     fn change(&mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.begin_writing()?;
-        change(self).inspect_err(|cause| {
+        let finished = match &mut self.contents.columns {
+            Columns::Column(dataset) => dataset.finish_writing(),
+            Columns::Group { .. } => Ok(()),
+        };
+        finished.and_then(|()| change(self)).inspect_err(|cause| {
             let _claim = match std::mem::replace(&mut self.access, Access::Reading) {
                 Access::Appending { _claim } => Some(_claim),
                 _ => None,
@@ -335,8 +350,9 @@ impl Store {
         })
     }
 
-    /// Adds a batch of `len` elements to the datasets. They count once they are published.
-    pub fn append(&mut self, batch: &Batch, len: usize) -> Result<()> {
+    /// Adds a batch of `len` elements to the datasets. They count once they are published. On
+    /// success the batch may have been exchanged for another, with stale content.
+    pub fn append(&mut self, batch: &mut Batch, len: usize) -> Result<()> {
         self.change(|store| {
             batch.validate(&store.layout, len)?;
             let contents = &mut store.contents;
@@ -351,7 +367,14 @@ impl Store {
                     .iter()
                     .try_for_each(|recovery| recovery.begin(contents.len, &datasets))?;
             }
-            contents.columns.append(batch, len, &store.end)?;
+            let is_full =
+                (store.buffer_bytes / 2..=2 * store.buffer_bytes).contains(&batch.bytes());
+            match &mut contents.columns {
+                Columns::Column(dataset) if is_full && dataset.suits_background() => {
+                    dataset.append_in_background(batch, len, &store.end)
+                }
+                columns => columns.append(batch, len, &store.end),
+            }?;
             contents.len = total;
             Ok(())
         })
