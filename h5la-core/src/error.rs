@@ -97,6 +97,12 @@ impl Error {
         self
     }
 
+    /// Names this file in place of a temporary one, and the object unless the error already does.
+    pub(crate) fn relocated(mut self, file: &str, object: &str) -> Self {
+        let object = self.0.location.take().map_or_else(|| object.to_owned(), |(_, own)| own);
+        self.located(file, &object)
+    }
+
     pub(crate) fn without_position(mut self) -> Self {
         self.0.position = None;
         self

@@ -3,10 +3,10 @@
 use super::{Source, Write, WriteOptions};
 use crate::dense::DenseLayout;
 use crate::error::{Tuple, ensure, error};
-use crate::formats::native;
+use crate::formats::Target;
 use crate::place::Place;
 use crate::transfer::{Array, Callback, Converter, View};
-use crate::{Element, Group, Order, Result};
+use crate::{Element, ElementType, Group, Order, Result};
 
 /// Makes a dense dataset of elements `T`, to be filled block by block. It gets its name at
 /// [`finish`](DenseWriter::finish), and what was not written reads as zero.
@@ -34,6 +34,7 @@ pub fn create<T: Element>(
 #[derive(Debug)]
 #[must_use = "the dataset appears only at `finish`"]
 pub struct DenseWriter {
+    target: Target,
     array: Array,
     /// Dropped after the array, whose space it then gives back.
     place: Place,
@@ -52,34 +53,45 @@ impl WriteOptions {
         name: &str,
         shape: impl AsRef<[usize]>,
     ) -> Result<DenseWriter> {
-        let layout = native::dense_layout(
-            &T::element_type(),
-            self.settings.order.unwrap_or(Order::RowMajor),
-        );
-        let writer = DenseWriter::new(self.place(parent, name)?, layout, shape.as_ref(), self)?;
-        native::mark_dense(writer.node(), shape.as_ref().len(), writer.layout.order, false)?;
-        Ok(writer)
+        let (target, place) = self.target(parent, name)?;
+        DenseWriter::new(target, place, &T::element_type(), shape.as_ref(), self)
     }
 }
 
 impl DenseWriter {
-    pub(super) fn new(
+    fn new(
+        target: Target,
         place: Place,
-        layout: DenseLayout,
+        element: &ElementType,
         shape: &[usize],
         options: &WriteOptions,
     ) -> Result<Self> {
-        let mut spec = layout.spec(shape, &options.settings.storage);
-        let empty_axis = spec.shape.iter().position(|&len| len == 0);
-        spec.block_axis = (!shape.is_empty()).then_some(empty_axis.unwrap_or(0));
-        spec.growable = vec![options.growable; shape.len()];
-        let array = Array::create(place.parent(), &spec).map_err(|error| place.locate(error))?;
+        let start = || {
+            let (convention, settings) =
+                (target.convention, target.convention.settings(&options.settings)?);
+            if !options.growable {
+                target.check(shape, element)?;
+            }
+            convention.check_rank(shape.len())?;
+            let layout =
+                convention.dense_layout(element, settings.order.unwrap_or(Order::RowMajor))?;
+            let mut spec = layout.spec(shape, &settings.storage);
+            let empty_axis = spec.shape.iter().position(|&len| len == 0);
+            spec.block_axis = (!shape.is_empty()).then_some(empty_axis.unwrap_or(0));
+            spec.growable = vec![options.growable; shape.len()];
+            Ok((Array::create(place.parent(), &spec)?, layout))
+        };
+        let (array, layout) = start().map_err(|error| place.locate(error))?;
         let progress = options.settings.progress.clone();
-        Ok(Self { place, array, layout, is_growable: options.growable, is_broken: false, progress })
-    }
-
-    pub(super) fn node(&self) -> &crate::raw::Node {
-        self.array.node().expect("a new dataset")
+        Ok(Self {
+            target,
+            place,
+            array,
+            layout,
+            is_growable: options.growable,
+            is_broken: false,
+            progress,
+        })
     }
 
     /// The logical shape so far.
@@ -182,9 +194,14 @@ impl DenseWriter {
 
     /// Gives the dataset its name.
     pub fn finish(self) -> Result<()> {
-        self.check_whole()
-            .and_then(|()| self.array.flush())
-            .map_err(|error| self.place.locate(error))?;
-        self.place.commit(self.node())
+        let complete = || {
+            let shape = self.shape();
+            self.check_whole()?;
+            self.target.check(&shape, &self.layout.element)?;
+            self.array.flush()?;
+            let dataset = self.array.node().expect("a new dataset").clone();
+            self.target.convention.finish_dense(dataset, &self.layout, &shape, false)
+        };
+        self.target.commit(&self.place, &complete().map_err(|error| self.place.locate(error))?)
     }
 }

@@ -4,10 +4,11 @@ use std::fmt;
 
 use super::{Source, Write, WriteOptions};
 use crate::error::error;
-use crate::formats::native;
+use crate::formats::{Target, as_matrix};
 use crate::place::Place;
 use crate::raw::Node;
-use crate::sparse::{Compressed, LaneAppender};
+use crate::sparse::{Compressed, LaneAppender, SparseLayout};
+use crate::transfer::Storage;
 use crate::{Element, Group, Orientation, Result};
 
 /// Starts a sparse matrix of elements `T` with `rows` rows, to which blocks of columns are
@@ -31,9 +32,9 @@ pub fn create_sparse<T: Element>(parent: &Group, name: &str, rows: usize) -> Res
 /// A sparse matrix that is being built. Dropping it unfinished leaves the file as it was.
 #[must_use = "the matrix appears only at `finish`"]
 pub struct SparseWriter {
-    group: Node,
-    appender: LaneAppender,
-    /// Dropped after the others, whose space it then gives back.
+    target: Target,
+    lanes: LaneWriter,
+    /// Dropped after the lanes, whose space it then gives back.
     place: Place,
 }
 
@@ -51,21 +52,20 @@ impl WriteOptions {
         name: &str,
         rows: usize,
     ) -> Result<SparseWriter> {
-        let place = self.place(parent, name)?;
+        let (target, place) = self.target(parent, name)?;
         let start = || {
-            let group = place.parent().unnamed_group()?;
-            Ok((
-                LaneAppender::new(
-                    &group,
-                    rows,
-                    native::sparse_layout(&T::element_type()),
-                    self.storage(),
-                )?,
-                group,
-            ))
+            let convention = target.convention;
+            let layout =
+                convention.sparse_layout(&T::element_type(), Orientation::Columns, usize::MAX)?;
+            LaneWriter::new(
+                place.parent(),
+                rows,
+                layout,
+                &convention.settings(&self.settings)?.storage,
+            )
         };
-        let (appender, group) = start().map_err(|error| place.locate(error))?;
-        Ok(SparseWriter { place, group, appender })
+        let lanes = start().map_err(|error| place.locate(error))?;
+        Ok(SparseWriter { target, place, lanes })
     }
 }
 
@@ -76,28 +76,48 @@ impl SparseWriter {
     /// A block of the wrong shape or type, or one that would take the columns or entries past
     /// 2<sup>32</sup> − 1, changes nothing. After any other error the matrix cannot be finished.
     pub fn append_cols<M: Write<L> + ?Sized, L>(&mut self, block: &M) -> Result<()> {
-        self.append(block.source()).map_err(|error| self.place.locate(error))
-    }
-
-    fn append(&mut self, source: Source) -> Result<()> {
-        let matrix = match source {
-            Source::Sparse(block) => return self.appender.append(&block),
-            Source::Dense(block, form) if block.shape().len() == 1 => {
-                block.with_unit_axis(usize::from(!form.is_row()))
-            }
-            Source::Dense(block, _) if block.shape().len() == 2 => block,
-            _ => return Err(error!(Type, "the block must be a matrix or a vector")),
-        };
-        self.appender.append(&Compressed::from_dense(&matrix, Orientation::Columns)?.view())
+        self.lanes.append(&block.source()).map_err(|error| self.place.locate(error))
     }
 
     /// Gives the matrix its name.
     pub fn finish(self) -> Result<()> {
-        let Self { place, group, appender } = self;
-        appender
-            .finish()
-            .and_then(|(shape, _)| native::mark_sparse(&group, shape))
-            .map_err(|error| place.locate(error))?;
-        place.commit(&group)
+        let Self { target, place, lanes } = self;
+        target.commit(&place, &lanes.finish(&target).map_err(|error| place.locate(error))?)
+    }
+}
+
+/// An unnamed sparse matrix that takes its lanes from blocks of any kind.
+pub(super) struct LaneWriter {
+    group: Node,
+    layout: SparseLayout,
+    appender: LaneAppender,
+}
+
+impl LaneWriter {
+    pub fn new(
+        file: &Node,
+        lane_len: usize,
+        layout: SparseLayout,
+        storage: &Storage,
+    ) -> Result<Self> {
+        let group = file.unnamed_group()?;
+        let appender = LaneAppender::new(&group, lane_len, layout.clone(), storage)?;
+        Ok(Self { group, layout, appender })
+    }
+
+    pub fn append(&mut self, block: &Source) -> Result<()> {
+        let matrix = match block {
+            Source::Sparse(block) => return self.appender.append(block),
+            Source::Dense(block, form) => as_matrix(block, form)?,
+            _ => return Err(error!(Type, "the block must be a matrix or a vector")),
+        };
+        self.appender.append(&Compressed::from_dense(&matrix, self.layout.orientation)?.view())
+    }
+
+    pub fn finish(self, target: &Target) -> Result<Node> {
+        let (shape, entries) = self.appender.finish()?;
+        target.check(&shape, &self.layout.element)?;
+        target.convention.finish_sparse(&self.group, &self.layout, shape, entries)?;
+        Ok(self.group)
     }
 }

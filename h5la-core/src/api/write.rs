@@ -4,16 +4,19 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::{Source, Write};
-use crate::formats::{Settings, native, write_text};
+use crate::formats::{Settings, Target};
 use crate::place::Place;
 use crate::raw::Node;
 use crate::replace::write_reusing_space;
 use crate::transfer::{Callback, Compression, Storage};
-use crate::{Group, Order, Progress, Result, TextStyle};
+use crate::{ElementType, Group, Order, Progress, Result};
 
 /// Saves a dense or sparse matrix, a vector, a scalar or strings under a new name.
 ///
 /// `name` may be a path, whose missing groups are made. If the write fails, nothing changes.
+///
+/// In an AnnData, Loom, MATLAB or JLD file, the value is stored as that format's reader expects,
+/// with its shape checked against the file's, or else it is refused.
 ///
 /// ```
 /// # use h5la_core as h5la;
@@ -119,12 +122,27 @@ impl WriteOptions {
         Ok(place)
     }
 
+    /// Finds what the file's format asks of an object of this name, and checks the name.
+    pub(super) fn target(&self, parent: &Group, name: &str) -> Result<(Target, Place)> {
+        let node = Node::new(parent);
+        let target = Target::find(&node, name).map_err(|error| node.locate(name, error))?;
+        Ok((target, self.place(parent, name)?))
+    }
+
     fn write_source(&self, parent: &Group, name: &str, source: &Source) -> Result<()> {
-        let place = self.place(parent, name)?;
-        write_reusing_space(&place, &|is_repeat| match is_repeat {
-            false => self.build(place.parent(), source),
-            true => self.without_progress().build(place.parent(), source),
-        })
+        let (target, place) = self.target(parent, name)?;
+        let build = |is_repeat| match is_repeat {
+            false => self.build(place.parent(), &target, source),
+            true => self.without_progress().build(place.parent(), &target, source),
+        };
+        // Building text again would leave a second copy of what the format keeps aside.
+        if target.convention.keeps_text_aside()
+            && matches!(source, Source::Strings(_) | Source::Group(_))
+        {
+            return target.commit(&place, &build(false).map_err(|error| place.locate(error))?);
+        }
+        write_reusing_space(&place, &build)?;
+        target.settle(&place)
     }
 
     fn without_progress(&self) -> Self {
@@ -132,19 +150,26 @@ impl WriteOptions {
     }
 
     /// Makes the object, with no name yet.
-    fn build(&self, file: &Node, source: &Source) -> Result<Node> {
-        let settings = &self.settings;
+    pub(super) fn build(&self, file: &Node, target: &Target, source: &Source) -> Result<Node> {
+        let (convention, settings) =
+            (target.convention, &*target.convention.settings(&self.settings)?);
+        let text = |strings: &[&str], shape: &[usize]| {
+            target.check(shape, &ElementType::Text)?;
+            convention.write_text(file, strings, shape, &settings.storage)
+        };
         match source {
-            Source::Dense(values, form) => native::write_dense(file, values, form, settings),
-            Source::Sparse(matrix) => native::write_sparse(file, matrix, settings),
-            Source::String(string) => {
-                write_text(file, &[string], &[], TextStyle::Variable, &settings.storage)
+            Source::Dense(values, form) => {
+                target.check(values.shape(), values.element_type())?;
+                convention.write_dense(file, values, form, settings)
             }
-            Source::Strings(strings) => {
-                write_text(file, strings, &[strings.len()], TextStyle::Variable, &settings.storage)
+            Source::Sparse(matrix) => {
+                target.check(&matrix.shape(), matrix.element_type())?;
+                convention.write_sparse(file, matrix, settings)
             }
+            Source::String(string) => text(&[string], &[]),
+            Source::Strings(strings) => text(strings, &[strings.len()]),
             Source::Group(members) => {
-                let group = file.unnamed_group()?;
+                let group = target.unnamed_group(file)?;
                 members.write_members(&group.to_group()?, self).map(|()| group)
             }
         }

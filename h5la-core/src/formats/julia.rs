@@ -3,13 +3,13 @@
 use super::labels::{field, field_names};
 use super::metadata::{count, extents};
 use super::site::Site;
-use super::{Format, Stored};
-use crate::dense::StoredDense;
+use super::{Convention, Format, Stored, Target, native};
+use crate::dense::{DenseLayout, StoredDense};
 use crate::error::{Tuple, ensure, error};
 use crate::raw::Node;
-use crate::sparse::{StoredSparse, StoredStructure};
+use crate::sparse::{SparseLayout, StoredSparse, StoredStructure};
 use crate::transfer::Array;
-use crate::{Order, Orientation, Result};
+use crate::{ElementType, Order, Orientation, Result};
 
 /// How the files begin. The first JLD2 files began as JLD's do, but for their version.
 pub(super) const SIGNATURES: [(&str, Format); 3] = [
@@ -68,4 +68,36 @@ fn sparse(dataset: &Node, record: &Array) -> Result<StoredSparse> {
         values: vector(&names[4])?,
         base: 1,
     })
+}
+
+const WAY_OUT: &str = "`Export::new(Format::Matlab)` writes a file for MAT.jl instead";
+
+pub(super) fn target(format: Format) -> Result<Target> {
+    ensure!(
+        format == Format::Jld,
+        Convention,
+        "JLD2 implements only part of HDF5, and may not read a file that libhdf5 has changed; {WAY_OUT}"
+    );
+    Ok(Target::new(&Jld))
+}
+
+/// JLD stores real numbers as HDF5 does. All else needs Julia's own type records.
+#[derive(Debug)]
+struct Jld;
+
+impl Convention for Jld {
+    fn dense_layout(&self, element: &ElementType, _: Order) -> Result<DenseLayout> {
+        let is_plain =
+            element.is_integer() || matches!(element, ElementType::F32 | ElementType::F64);
+        ensure!(
+            is_plain,
+            Convention,
+            "h5la cannot add elements of {element} to a JLD file; {WAY_OUT}"
+        );
+        Ok(native::dense_layout(element, Order::ColumnMajor))
+    }
+
+    fn sparse_layout(&self, _: &ElementType, _: Orientation, _: usize) -> Result<SparseLayout> {
+        Err(error!(Convention, "h5la cannot add a sparse matrix to a JLD file; {WAY_OUT}"))
+    }
 }

@@ -3,7 +3,7 @@
 use crate::error::ensure;
 use crate::raw::Node;
 use crate::transfer::{Array, ArraySpec, Storage, View};
-use crate::{ElementType, Result, TextStyle, limits};
+use crate::{Element, ElementType, Result, TextStyle, limits};
 
 /// An attribute that holds one string, in a scalar or in an array of one.
 pub(super) fn text_attribute(node: &Node, name: &str) -> Result<Option<String>> {
@@ -52,6 +52,18 @@ pub(crate) fn write_attribute(node: &Node, name: &str, values: &View) -> Result<
         &ArraySpec::new(values.element_type().packed(), values.shape()),
     )?;
     array.write(&vec![0; values.shape().len()], values)
+}
+
+/// Adds an attribute that holds one number.
+pub(super) fn set_scalar_attribute<T: Element>(node: &Node, name: &str, value: T) -> Result<()> {
+    write_attribute(node, name, &View::from_slice(&[value]).with_shape(&[]))
+}
+
+/// Makes an unnamed dataset of a few extents, stored as `element`.
+pub(super) fn write_extents(file: &Node, extents: &[usize], element: ElementType) -> Result<Node> {
+    let array = Array::create(file, &ArraySpec::new(element, &[extents.len()]))?;
+    array.write(&[0], &View::from_slice(extents))?;
+    Ok(array.into_node())
 }
 
 /// Makes an unnamed dataset of strings.

@@ -5,6 +5,7 @@
 mod anndata;
 mod biom;
 mod column;
+mod convention;
 mod h5sparse;
 mod header;
 mod julia;
@@ -17,16 +18,19 @@ mod recognise;
 mod scipy;
 mod seurat;
 mod site;
+mod target;
 mod tenx;
 
 use std::fmt;
 
 pub(crate) use self::anndata::{find_field, recognise_field};
 pub use self::column::Column;
+pub(crate) use self::convention::{Contents, Convention, WholeFile, as_matrix, whole_file};
 pub use self::labels::Labels;
 pub(crate) use self::labels::Table;
 pub(crate) use self::metadata::{write_attribute, write_text};
 pub(crate) use self::recognise::{Role, main_paths, recognise, role, table};
+pub(crate) use self::target::Target;
 use crate::dense::StoredDense;
 use crate::sparse::StoredSparse;
 use crate::transfer::{Array, Callback, Storage};

@@ -1,13 +1,13 @@
 //! h5la's own layouts: a dataset with its order marked, and the uint32 CSC group.
 
-use super::metadata::{set_text_attribute, text_attribute};
+use super::metadata::{set_text_attribute, text_attribute, write_extents};
 use super::site::Site;
-use super::{Column, Hints, Settings, Table, recognise, scipy};
-use crate::dense::{self, DenseLayout, Form, StoredDense};
+use super::{Column, Contents, Convention, Hints, Table, WholeFile, recognise, scipy};
+use crate::dense::{DenseLayout, StoredDense};
 use crate::error::error;
 use crate::raw::Node;
-use crate::sparse::{self, SparseLayout, SparseLimits, SparseView};
-use crate::transfer::{Array, Storage, View};
+use crate::sparse::{SparseLayout, SparseLimits};
+use crate::transfer::Array;
 use crate::{ElementType, Order, Orientation, Result, Spelling, TextStyle};
 
 const ORDER: &str = "h5la_order";
@@ -71,20 +71,6 @@ pub(crate) fn mark_dense(dataset: &Node, rank: usize, order: Order, is_row: bool
     }
 }
 
-/// Makes the unnamed dataset for a dense value.
-pub(crate) fn write_dense(
-    file: &Node,
-    values: &View,
-    form: &Form,
-    settings: &Settings,
-) -> Result<Node> {
-    let layout = dense_layout(values.element_type(), settings.order.unwrap_or(form.order()));
-    let dataset =
-        dense::write(file, values, &layout, &settings.storage, settings.progress.as_ref())?;
-    mark_dense(&dataset, values.shape().len(), layout.order, form.is_row())?;
-    Ok(dataset)
-}
-
 pub(crate) fn sparse_layout(element: &ElementType) -> SparseLayout {
     SparseLayout {
         orientation: Orientation::Columns,
@@ -100,22 +86,70 @@ pub(crate) fn sparse_layout(element: &ElementType) -> SparseLayout {
 
 /// Adds the shape and the attributes to a group that has its three arrays.
 pub(crate) fn mark_sparse(group: &Node, shape: [usize; 2]) -> Result<()> {
-    let layout = dense_layout(&ElementType::U64, Order::RowMajor);
-    group.link(
-        "shape",
-        &dense::write(group, &View::from_slice(&shape), &layout, &Storage::default(), None)?,
-    )?;
+    group.link("shape", &write_extents(group, &shape, ElementType::U64)?)?;
     set_text_attribute(group, "format", "csc", TextStyle::Variable)?;
     set_text_attribute(group, "axis", "column", TextStyle::Variable)
 }
 
-/// Makes the unnamed group for a sparse value.
-pub(crate) fn write_sparse(file: &Node, matrix: &SparseView, settings: &Settings) -> Result<Node> {
-    let layout = sparse_layout(matrix.element_type());
-    layout.check(matrix.shape(), 0)?;
-    layout.check(matrix.shape(), matrix.count_entries()?)?;
-    let group = file.unnamed_group()?;
-    sparse::write(&group, matrix, &layout, &settings.storage, settings.progress.as_ref())?;
-    mark_sparse(&group, matrix.shape())?;
-    Ok(group)
+/// The convention of any file that has no other.
+#[derive(Debug)]
+pub(super) struct Native;
+
+impl Convention for Native {
+    fn admits_anndata(&self) -> bool {
+        true
+    }
+
+    fn dense_layout(&self, element: &ElementType, order: Order) -> Result<DenseLayout> {
+        Ok(dense_layout(element, order))
+    }
+
+    fn finish_dense(
+        &self,
+        dataset: Node,
+        layout: &DenseLayout,
+        shape: &[usize],
+        is_row: bool,
+    ) -> Result<Node> {
+        mark_dense(&dataset, shape.len(), layout.order, is_row).map(|()| dataset)
+    }
+
+    fn sparse_layout(
+        &self,
+        element: &ElementType,
+        _: Orientation,
+        _: usize,
+    ) -> Result<SparseLayout> {
+        Ok(sparse_layout(element))
+    }
+
+    fn finish_sparse(
+        &self,
+        group: &Node,
+        _: &SparseLayout,
+        shape: [usize; 2],
+        _: usize,
+    ) -> Result<()> {
+        mark_sparse(group, shape)
+    }
+}
+
+impl WholeFile for Native {
+    fn complete(&self, root: &Node, contents: &Contents) -> Result<()> {
+        write_labels(self, root, contents)
+    }
+}
+
+/// Writes the labels beside the matrix.
+pub(super) fn write_labels(
+    convention: &dyn Convention,
+    root: &Node,
+    contents: &Contents,
+) -> Result<()> {
+    for (axis, labels) in contents.labels.iter().enumerate() {
+        for (name, strings) in labels.keyed(label_names(&contents.name, axis)) {
+            root.link(&name, &contents.write_strings(convention, root, strings)?)?;
+        }
+    }
+    Ok(())
 }

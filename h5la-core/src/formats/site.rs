@@ -1,7 +1,7 @@
 //! Where an object is, or will be. Many formats give it a meaning by that alone.
 
 use crate::Result;
-use crate::raw::Node;
+use crate::raw::{Identity, Node};
 
 /// An absolute path in a file.
 #[derive(Clone, Debug)]
@@ -14,6 +14,27 @@ pub(super) struct Site<'a> {
 impl<'a> Site<'a> {
     pub fn of(node: &'a Node) -> Result<Self> {
         Ok(Self { file: node, path: node.path()? })
+    }
+
+    /// The site of `name` below `parent`. A group that is still being built has none.
+    pub fn below(parent: &'a Node, identity: Identity, name: &str) -> Result<Option<Self>> {
+        let path = match name.starts_with('/') {
+            true => name.to_owned(),
+            false if identity.is_linked => parent.path()? + "/" + name,
+            false => return Ok(None),
+        };
+        Ok(Some(Self { file: parent, path }))
+    }
+
+    pub fn root(file: &'a Node) -> Self {
+        Self { file, path: String::new() }
+    }
+
+    /// The paths of the groups that a write to this site will make.
+    pub fn missing_parents(&self) -> Vec<String> {
+        let parts = self.parts();
+        let parents = (1..parts.len()).map(|len| &parts[..len]);
+        parents.filter(|parent| self.probe(parent).is_none()).map(absolute).collect()
     }
 
     /// The names that lead from the root to the object.
@@ -30,6 +51,14 @@ impl<'a> Site<'a> {
     /// Opens the object at these names from the root.
     pub fn open(&self, parts: &[&str]) -> Result<Node> {
         self.file.open(&absolute(parts))
+    }
+
+    /// Whether the last name is only an alias, so that replacing it leaves its object alive.
+    pub fn is_soft_link(&self) -> bool {
+        let mut parts = self.parts();
+        let name = parts.pop().unwrap_or_default();
+        let links = self.open(&parts).and_then(|group| group.links()).unwrap_or_default();
+        links.iter().any(|(own, is_hard)| own == name && !is_hard)
     }
 
     /// Another object of the same group.

@@ -2,11 +2,11 @@
 
 use hdf5_metno::globals::H5T_STD_REF_OBJ;
 use hdf5_metno_sys::h5p::H5P_DEFAULT;
-use hdf5_metno_sys::h5r::{H5R_type_t, H5Rdereference2, hobj_ref_t};
+use hdf5_metno_sys::h5r::{H5R_type_t, H5Rcreate, H5Rdereference2, hobj_ref_t};
 
-use super::{Container, Datatype, Node, Rows, call, locked};
+use super::{Container, Creation, Datatype, Node, Properties, Rows, call, locked};
 use crate::error::{ensure, error};
-use crate::{Result, limits};
+use crate::{Layout, Result, limits};
 
 #[cfg(hdf5_1_12)]
 const OBJECT: H5R_type_t = H5R_type_t::H5R_OBJECT1;
@@ -44,6 +44,24 @@ impl Node {
             unsafe { container.read(&datatype, None, rows) }?;
             Ok(references)
         })
+    }
+
+    /// A reference to this object, which must have a name to outlive its handle.
+    pub(crate) fn reference(&self) -> Result<Reference> {
+        let mut reference = Reference(0);
+        call!(H5Rcreate((&raw mut reference).cast(), self.id.0, c".".as_ptr(), OBJECT, -1))?;
+        Ok(reference)
+    }
+
+    /// Makes an unnamed dataset of one column of references in this node's file.
+    pub(crate) fn write_references(&self, references: &[Reference]) -> Result<Self> {
+        let (datatype, shape) = (&reference_type(), &[references.len(), 1]);
+        let properties = &Properties::new(Layout::Contiguous, Vec::new());
+        let dataset = Creation { datatype, shape, unlimited: None, properties }.create(self)?;
+        let rows = Rows::single(references.as_ptr().cast_mut().cast(), size_of_val(references));
+        // SAFETY: there is a reference for each element.
+        unsafe { Container::dataset(&dataset).write(datatype, None, rows) }?;
+        Ok(dataset)
     }
 
     /// Opens an object of this node's file.

@@ -102,9 +102,15 @@ impl Compressed {
     }
 
     /// The row and column of an entry.
-    pub(super) fn position_of(&self, entry: usize) -> Vec<usize> {
+    pub(crate) fn position_of(&self, entry: usize) -> Vec<usize> {
         let lanes = self.lanes();
         self.orientation.lanes_first([lanes.lane_of(entry), lanes.indices.get(entry)]).to_vec()
+    }
+
+    /// The row of each entry of a CSR matrix, or the column of each of a CSC one.
+    pub(crate) fn lane_of_each_entry(&self) -> Vec<usize> {
+        let lanes = self.lanes();
+        (0..lanes.count()).flat_map(|lane| lanes.entries(lane).map(move |_| lane)).collect()
     }
 
     /// The transpose, which keeps the same arrays.

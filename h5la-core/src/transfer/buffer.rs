@@ -126,6 +126,11 @@ impl Buffer {
         unsafe { View::packed(self.start, self.element.clone(), &[self.len]) }
     }
 
+    pub fn view_mut(&mut self) -> ViewMut<'_> {
+        // SAFETY: the elements are distinct, and `self` is borrowed exclusively.
+        unsafe { ViewMut::new(self.view()) }
+    }
+
     pub fn into_vec<T: Element>(mut self) -> Vec<T> {
         assert_eq!(
             (size_of::<T>(), align_of::<T>()),

@@ -19,7 +19,7 @@ pub(super) const LABELS: [&str; 3] = ["gene_ids", "feature_types", "genome"];
 pub(super) fn table(anndata: &Node, name: &str) -> Result<Table> {
     let (frame, mut table) = (anndata.open(name)?, Table::default());
     if frame.kind() == NodeKind::Group {
-        let index = text_attribute(&frame, INDEX)?.unwrap_or_else(|| INDEX.to_owned());
+        let index = index_key(&frame)?;
         let keys = match Array::attribute(&frame, COLUMN_ORDER)? {
             Some(order) => order.to_strings()?,
             None => frame.member_names()?,
@@ -37,6 +37,23 @@ pub(super) fn table(anndata: &Node, name: &str) -> Result<Table> {
     let index = table.keys().next().unwrap_or_default().to_owned();
     let [ids, types, genomes] = LABELS;
     Ok(table.with_roles([&[&index], &[ids, "gene_id", "Accession"], &[types], &[genomes]]))
+}
+
+/// The number of rows.
+pub(super) fn len(anndata: &Node, name: &str) -> Result<usize> {
+    let mut index = anndata.open(name)?;
+    if index.kind() == NodeKind::Group {
+        index = index.open(&index_key(&index)?)?;
+    }
+    // A nullable or categorical index.
+    if index.kind() == NodeKind::Group {
+        index = index.find("values")?.map_or_else(|| index.open("codes"), Ok)?;
+    }
+    Ok(Array::open(index)?.len())
+}
+
+fn index_key(frame: &Node) -> Result<String> {
+    Ok(text_attribute(frame, INDEX)?.unwrap_or_else(|| INDEX.to_owned()))
 }
 
 fn column(frame: &Node, key: &str) -> Result<Column> {

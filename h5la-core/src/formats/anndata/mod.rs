@@ -1,7 +1,9 @@
 //! AnnData and MuData: row-major matrices of observations by variables, between two data frames.
 
 mod frame;
+mod write;
 
+pub(super) use self::write::{AnnData, refuse_stray};
 use super::labels::{field, field_names};
 use super::metadata::text_attribute;
 use super::site::Site;
@@ -74,6 +76,11 @@ impl<'a> Slot<'a> {
         let frame = self.frames().get(axis).copied().flatten();
         frame.map_or_else(|| Ok(Table::default()), |name| frame::table(&self.anndata, name))
     }
+}
+
+/// Whether the root of the file is an AnnData.
+pub(super) fn is_file(site: &Site) -> bool {
+    Slot::at(site, 0).is_some()
 }
 
 fn is_anndata(group: &Node) -> Result<bool> {

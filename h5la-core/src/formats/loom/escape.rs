@@ -3,6 +3,20 @@
 /// `&#x10FFFF;` and `&#1114111;`.
 const LONGEST_REFERENCE: usize = 10;
 
+/// loompy drops bytes that are not ASCII, and decodes even references that lack their semicolon.
+pub(super) fn encode(text: &str) -> String {
+    let (mut encoded, mut characters) = (String::new(), text.chars().peekable());
+    while let Some(character) = characters.next() {
+        let may_start_reference = character == '&'
+            && characters.peek().is_some_and(|&next| next == '#' || next.is_ascii_alphabetic());
+        match character.is_ascii() && !may_start_reference {
+            true => encoded.push(character),
+            false => encoded += &format!("&#{};", u32::from(character)),
+        }
+    }
+    encoded
+}
+
 /// Replaces each reference by its character. Anything else stays as it is.
 pub(super) fn decode(text: &str) -> String {
     let mut pieces = text.split('&');

@@ -1,7 +1,9 @@
 //! Loom: a dense matrix of genes by cells, with layers, attributes, and graphs as triplets.
 
 mod escape;
+mod write;
 
+pub(super) use self::write::{LAYER, refuse_stray, target};
 use super::labels::plain_column;
 use super::metadata::member;
 use super::site::Site;
@@ -70,7 +72,7 @@ impl Slot {
     }
 }
 
-fn is_file(site: &Site) -> bool {
+pub(super) fn is_file(site: &Site) -> bool {
     let has = |name, kind| site.probe(&[name]).is_some_and(|node| node.kind() == kind);
     ATTRIBUTES.iter().all(|group| has(group, NodeKind::Group)) && has(MAIN, NodeKind::Dataset)
 }

@@ -1,7 +1,9 @@
 //! MATLAB v7.3: column-major arrays, each with its class in an attribute.
 
 mod text;
+mod write;
 
+pub(super) use self::write::{Matlab, target};
 use super::metadata::{count_attribute, extents, member, text_attribute};
 use super::site::Site;
 use super::{Format, Role};

@@ -1,0 +1,186 @@
+//! Writes Loom's matrices, attributes and graphs, and whole files of version 3.
+
+use std::borrow::Cow;
+
+use super::{
+    ATTRIBUTES, GENOMES, GLOBALS, GRAPHS, IDS, LAYERS, MAIN, NAMES, Slot, TYPES, VERSION, escape,
+    main_shape,
+};
+use crate::dense::{self, BandWriter, DenseLayout, Form};
+use crate::error::{ensure, error};
+use crate::formats::site::Site;
+use crate::formats::target::Room;
+use crate::formats::{
+    Contents, Convention, Settings, Target, WholeFile, as_matrix, native, write_text,
+};
+use crate::raw::Node;
+use crate::sparse::{Compressed, SparseLayout, SparseView};
+use crate::transfer::{Compression, Monitor, Storage, View};
+use crate::{ElementType, Error, Order, Orientation, Result, TextStyle};
+
+/// A dense array or strings.
+#[derive(Debug)]
+pub(in crate::formats) struct Loom {
+    /// loompy refuses a file whose strings are not those of its version.
+    text: TextStyle,
+}
+
+/// The convention of version 3.
+pub(in crate::formats) static LAYER: Loom = Loom { text: TextStyle::Variable };
+static BEFORE_3: Loom = Loom { text: TextStyle::Fixed { utf8: false, terminated: false } };
+
+/// A square matrix as the edges of a graph.
+#[derive(Debug)]
+struct Graph;
+
+pub(in crate::formats) fn refuse_stray() -> Error {
+    error!(
+        Convention,
+        "loompy would not find this; `write` to a key under `layers/`, `row_attrs/`, `col_attrs/`, \
+         `row_graphs/`, `col_graphs/` or `attrs/`"
+    )
+}
+
+/// The target of a site that has a meaning in a Loom file.
+pub(in crate::formats) fn target(site: &Site) -> Result<Option<Target>> {
+    let Some(slot) = Slot::of(site) else { return Ok(None) };
+    let is_version_3 = site.probe(&[GLOBALS, VERSION]).is_some();
+    ensure!(
+        is_version_3 || slot != Slot::Global,
+        Convention,
+        "before Loom 3, global attributes are HDF5's own; `write_attribute` adds one"
+    );
+    let convention: &dyn Convention = match slot {
+        Slot::Graph(_) => &Graph,
+        _ if is_version_3 => &LAYER,
+        _ => &BEFORE_3,
+    };
+    let shape = main_shape(site)?;
+    let [rows, columns] = slot.axes().map(|axis| axis.map(|axis| shape[axis]));
+    let room = rows.map(|rows| Room { extents: (rows, columns), takes_text: columns.is_none() });
+    Ok(Some(Target { room, ..Target::new(convention) }))
+}
+
+fn real_numbers_only(element: &ElementType) -> Result<()> {
+    let is_real = element.is_number() && element.complex_part().is_none();
+    ensure!(is_real, Convention, "a Loom file holds real numbers, not {element}");
+    Ok(())
+}
+
+impl Convention for Loom {
+    /// Loom stores the zeros of sparse counts too, so it is compressed as loompy's files are.
+    fn settings<'a>(&self, chosen: &'a Settings) -> Result<Cow<'a, Settings>> {
+        let mut settings = chosen.clone();
+        settings.storage.compression.get_or_insert(Compression::Gzip(2));
+        Ok(Cow::Owned(settings))
+    }
+
+    fn dense_layout(&self, element: &ElementType, _: Order) -> Result<DenseLayout> {
+        real_numbers_only(element)?;
+        let element = if *element == ElementType::Bool { &ElementType::U8 } else { element };
+        Ok(native::dense_layout(element, Order::RowMajor))
+    }
+
+    fn sparse_layout(&self, _: &ElementType, _: Orientation, _: usize) -> Result<SparseLayout> {
+        Err(error!(Convention, "Loom's matrices are dense; `create` fills one block by block"))
+    }
+
+    fn mark_group(&self, _: &Node) -> Result<()> {
+        Err(error!(Convention, "a Loom file holds arrays, not groups; `write` each member"))
+    }
+
+    fn write_sparse(&self, file: &Node, matrix: &SparseView, settings: &Settings) -> Result<Node> {
+        let (layout, shape) =
+            (self.dense_layout(matrix.element_type(), Order::RowMajor)?, matrix.shape());
+        let mut writer = BandWriter::new(file, layout, &shape, 1, &settings.storage)?;
+        writer
+            .append_sparse(matrix, Monitor::new(settings.progress.as_ref(), shape[1]).as_ref())?;
+        writer.finish()
+    }
+
+    fn write_text(
+        &self,
+        file: &Node,
+        strings: &[&str],
+        shape: &[usize],
+        storage: &Storage,
+    ) -> Result<Node> {
+        let strings: Vec<String> = strings.iter().map(|string| escape::encode(string)).collect();
+        write_text(file, &strings, shape, self.text, storage)
+    }
+}
+
+impl WholeFile for Loom {
+    fn main_name(&self) -> Option<&'static str> {
+        Some(MAIN)
+    }
+
+    fn stores_sparse(&self, _: bool) -> bool {
+        false
+    }
+
+    fn block_axis(&self, _: Order, _: usize) -> usize {
+        1
+    }
+
+    fn complete(&self, root: &Node, contents: &Contents) -> Result<()> {
+        for (axis, labels) in contents.labels.iter().enumerate() {
+            let group = root.create_group(ATTRIBUTES[axis])?;
+            for (keys, strings) in labels.keyed([NAMES[axis], IDS, TYPES, GENOMES]) {
+                group.link(keys[0], &contents.write_strings(self, root, strings)?)?;
+            }
+            root.create_group(GRAPHS[axis])?;
+        }
+        root.create_group(LAYERS)?;
+        let version = self.write_text(root, &["3.0.0"], &[], &Storage::default())?;
+        root.create_group(GLOBALS)?.link(VERSION, &version)
+    }
+}
+
+fn refuse_blocks<T>() -> Result<T> {
+    Err(error!(Convention, "a Loom graph is not made block by block; `write` takes it whole"))
+}
+
+impl Convention for Graph {
+    fn dense_layout(&self, _: &ElementType, _: Order) -> Result<DenseLayout> {
+        refuse_blocks()
+    }
+
+    fn sparse_layout(&self, _: &ElementType, _: Orientation, _: usize) -> Result<SparseLayout> {
+        refuse_blocks()
+    }
+
+    fn write_dense(
+        &self,
+        file: &Node,
+        values: &View,
+        form: &Form,
+        settings: &Settings,
+    ) -> Result<Node> {
+        let matrix = Compressed::from_dense(&as_matrix(values, form)?, Orientation::Rows)?;
+        self.write_sparse(file, &matrix.view(), settings)
+    }
+
+    fn write_sparse(&self, file: &Node, matrix: &SparseView, settings: &Settings) -> Result<Node> {
+        let element = matrix.element_type();
+        real_numbers_only(element)?;
+        let edges = matrix.to_compressed(Orientation::Rows)?;
+        let (group, storage) =
+            (file.unnamed_group()?, Storage { chunk: None, ..settings.storage.clone() });
+        let write = |name: &str, values: &View, element: &ElementType, progress| {
+            let layout = native::dense_layout(element, Order::RowMajor);
+            group.link(name, &dense::write(file, values, &layout, &storage, progress)?)
+        };
+        let weight = if *element == ElementType::F32 { element } else { &ElementType::F64 };
+        write("w", &edges.values(), weight, settings.progress.as_ref())
+            .map_err(|error| error.map_position(|entry| edges.position_of(entry[0])))?;
+        let index = if i32::try_from(matrix.shape()[0]).is_ok() {
+            ElementType::I32
+        } else {
+            ElementType::I64
+        };
+        write("a", &View::from_slice(&edges.lane_of_each_entry()), &index, None)?;
+        write("b", &edges.indices(), &index, None)?;
+        Ok(group)
+    }
+}
