@@ -1,6 +1,8 @@
 //! `H5Vec` and `#[derive(Record)]`, through the public interface.
 
 mod codecs;
+#[path = "../common/mod.rs"]
+mod common;
 mod corrupt;
 #[cfg(target_os = "linux")]
 mod durability;

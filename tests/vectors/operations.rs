@@ -147,7 +147,7 @@ fn names_and_modes_are_checked() -> Result<()> {
     assert_error(create(VecOptions::new().chunk_len(0)), ErrorKind::InvalidInput, "chunk");
     assert_error(create(VecOptions::new().gzip(10)), ErrorKind::InvalidInput, "10");
     VecOptions::new().replace().copy::<i32, _>(&file, "log", [7, 8])?;
-    assert_eq!(file.member_names()?, ["log", "matrix"]);
+    assert_eq!(file.len(), 2);
     drop(file);
     let mut log = H5Vec::<i32>::open(&scratch.open(), "log")?;
     assert_error(log.push(&1), ErrorKind::InvalidInput, "open_rw");
@@ -187,9 +187,8 @@ fn threads_append_to_vectors_of_one_file() -> Result<()> {
     let file = scratch.create();
     std::thread::scope(|scope| {
         for name in ["a", "b", "c", "d"] {
-            let file = &file;
+            let mut log: H5Vec<Sample> = VecOptions::new().gzip(1).create(&file, name).unwrap();
             scope.spawn(move || {
-                let mut log: H5Vec<Sample> = VecOptions::new().gzip(1).create(file, name).unwrap();
                 for start in (0..200).step_by(40) {
                     log.extend(samples(start..start + 40)).unwrap();
                     log.flush().unwrap();

@@ -1,23 +1,13 @@
 //! Each direction on its own against h5py.
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::process::Command;
 
 use h5la::vectors::{Blob, Hints, Json, Storable, UntypedVec};
 use h5la::{Complex, H5Vec, Record, Result, VecOptions};
 use nalgebra::{DMatrix, Matrix2x3, Vector3, dmatrix};
 
+use crate::common::python;
 use crate::support::{Mode, Particle, Scratch};
-
-fn python(action: &str, path: &Path) {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let local = root.join(".venv/bin/python");
-    let mut command = Command::new(if local.exists() { local } else { "python3".into() });
-    let output =
-        command.arg(root.join("tests/python/vectors.py")).arg(action).arg(path).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-}
 
 #[derive(Record, Debug, PartialEq)]
 struct Mixed {
@@ -90,14 +80,14 @@ fn h5py_reads_the_layout() -> Result<()> {
     let sparse = sprs::CsMat::new((2, 3), vec![0, 1, 2], vec![2, 0], vec![6.0, 5.0]);
     H5Vec::<sprs::CsMat<f64>>::copy(&file, "sparse", [sparse])?;
     file.close()?;
-    python("check", &scratch.path());
+    python("vectors.py", &[&"check", &scratch.path()]);
     Ok(())
 }
 
 #[test]
 fn the_layout_from_h5py_is_read_and_extended() -> Result<()> {
     let scratch = Scratch::new();
-    python("write", &scratch.path());
+    python("vectors.py", &[&"write", &scratch.path()]);
     let file = scratch.open_rw();
     assert_eq!(H5Vec::<f64>::open(&file, "numbers")?.to_vec()?, numbers());
     assert_eq!(H5Vec::<bool>::open(&file, "flags")?.to_vec()?, [true, false, true]);

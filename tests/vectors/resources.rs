@@ -58,19 +58,23 @@ fn opening_pushing_and_closing_leaks_nothing() -> Result<()> {
 #[test]
 fn errors_leak_no_handle() -> Result<()> {
     apart(|path| {
-        File::create(path)?;
+        let fail_in_several_ways = || -> Result<()> {
+            let file = File::create(path)?;
+            let bad = Sample { label: "\0".into(), ..sample(0) };
+            VecOptions::new()
+                .gzip(1)
+                .copy::<Sample, _>(&file, "log", samples(0..9))?
+                .push(&bad)
+                .unwrap_err();
+            H5Vec::<Sample>::copy(&file, "other", [bad]).unwrap_err();
+            H5Vec::<u8>::open(&file, "log").unwrap_err();
+            UntypedVec::open(&file, "log")?.range(..99).unwrap_err();
+            Ok(())
+        };
+        // The first round makes the datatypes that are kept for good.
+        fail_in_several_ways()?;
         let handles = open_handles();
-        let file = File::open_rw(path)?;
-        let bad = Sample { label: "\0".into(), ..sample(0) };
-        VecOptions::new()
-            .gzip(1)
-            .copy::<Sample, _>(&file, "log", samples(0..9))?
-            .push(&bad)
-            .unwrap_err();
-        H5Vec::<Sample>::copy(&file, "other", [bad]).unwrap_err();
-        H5Vec::<u8>::open(&file, "log").unwrap_err();
-        UntypedVec::open(&file, "log")?.range(..99).unwrap_err();
-        drop(file);
+        fail_in_several_ways()?;
         assert_eq!(open_handles(), handles);
         Ok(())
     })

@@ -65,9 +65,7 @@ pub fn rounds(variable: &str, default: u64) -> u64 {
 
 #[track_caller]
 pub fn assert_error<T: Debug>(result: h5la::Result<T>, kind: ErrorKind, text: &str) {
-    let error = result.unwrap_err();
-    assert_eq!(error.kind(), kind, "{error}");
-    assert!(error.to_string().contains(text), "{error}");
+    crate::common::fails(result, kind, &[text]);
 }
 
 #[derive(Record, Clone, Copy, Debug, PartialEq)]
