@@ -1,7 +1,7 @@
 //! Keeps a file from growing each time that an object in it is replaced.
 //!
-//! libhdf5 forgets free space when a file is closed, and never frees the strings of a deleted
-//! object. Both would add up over a run of checkpoints.
+//! libhdf5 forgets free space when a file is closed, and never frees the string attributes of a
+//! deleted object. Both would add up over a run of checkpoints.
 
 use crate::place::Place;
 use crate::raw::{Node, NodeKind};
@@ -18,9 +18,7 @@ pub(crate) fn write_reusing_space(
     let file = place.parent();
     let before = place.old_object().map(|old| {
         // libhdf5 adds strings only to heaps that it has loaded; a new heap would pin the end.
-        let _ = for_each_string_array(&old, 0, &|array| {
-            array.is_attribute().then(|| array.to_strings()).transpose().map(drop)
-        });
+        let _ = for_each_string_attribute(&old, 0, &|array| array.to_strings().map(drop));
         file.space()
     });
     place.commit(&build(false).map_err(|error| place.locate(error))?)?;
@@ -45,36 +43,35 @@ pub(crate) fn write_reusing_space(
 /// libhdf5's two blocks for small allocations, whose unused ends count as free.
 const SMALL_WASTE: u64 = 4096;
 
-/// Frees the strings of an object that has lost its last link, by overwriting them.
+/// Frees the string attributes of an object that has lost its last link, by overwriting them.
 pub(crate) fn release_strings(old: &Node) -> Result<()> {
-    if old.identity()?.links > 0 {
+    if old.identity()?.is_linked {
         return Ok(());
     }
-    for_each_string_array(old, 0, &Array::clear_strings)
+    for_each_string_attribute(old, 0, &Array::clear_strings)
 }
 
-/// Visits the variable-length strings of an object, and of the members that only it links to.
-fn for_each_string_array(
+/// Visits the variable-length string attributes of an object, and of the members that only it
+/// links to.
+fn for_each_string_attribute(
     node: &Node,
     depth: usize,
     visit: &dyn Fn(&Array) -> Result<()>,
 ) -> Result<()> {
-    let visit_text = |array: Array| if array.is_variable_text() { visit(&array) } else { Ok(()) };
     for name in node.attribute_names()? {
-        Array::attribute(node, &name)?.map_or(Ok(()), visit_text)?;
+        Array::attribute(node, &name)?
+            .iter()
+            .filter(|array| array.is_variable_text())
+            .try_for_each(visit)?;
     }
-    match node.kind() {
-        NodeKind::Dataset => visit_text(Array::open(node.clone())?),
-        NodeKind::Group if depth < limits::TYPE_DEPTH => {
-            node.links()?.iter().filter(|(_, is_hard)| *is_hard).try_for_each(|(name, _)| {
-                let member = node.open(name)?;
-                if member.identity()?.links == 1 {
-                    for_each_string_array(&member, depth + 1, visit)
-                } else {
-                    Ok(())
-                }
-            })
+    if node.kind() != NodeKind::Group || depth == limits::TYPE_DEPTH {
+        return Ok(());
+    }
+    for (name, _) in node.links()?.iter().filter(|(_, is_hard)| *is_hard) {
+        let member = node.open(name)?;
+        if member.identity()?.links == 1 {
+            for_each_string_attribute(&member, depth + 1, visit)?;
         }
-        _ => Ok(()),
     }
+    Ok(())
 }

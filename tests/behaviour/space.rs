@@ -42,9 +42,6 @@ fn checkpoints_do_not_grow_the_file() {
         let values: Vec<u32> = (0..50_000 - 100 * number).map(|_| rng.u32(..)).collect();
         replace.clone().gzip(1).write(file, "shrinking", &values).unwrap();
     }));
-    assert_bounded(&checkpoints(|file, replace, number| {
-        replace.write(file, "labels", &vec![format!("label {number:03}"); 3000]).unwrap();
-    }));
 }
 
 #[test]

@@ -111,10 +111,6 @@ impl Container {
         Self { id, is_attribute: true }
     }
 
-    pub fn is_attribute(&self) -> bool {
-        self.is_attribute
-    }
-
     fn space(&self) -> Result<Id> {
         let get = if self.is_attribute { H5Aget_space } else { H5Dget_space };
         call!(get(self.id.0)).map(Id)

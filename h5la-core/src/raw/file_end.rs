@@ -68,6 +68,9 @@ impl FileEnd {
 /// Kept free, on the disk and below the size limit, for the metadata that closing the file writes.
 const MARGIN: u64 = 64 << 10;
 
+/// With this much to spare, no other writer is likely to take the room that a file needs.
+const AMPLE: u64 = 256 << 20;
+
 /// How far a file reaches, and how much of that libhdf5 knows to be unused.
 pub(crate) struct Space {
     pub end: u64,
@@ -84,7 +87,7 @@ impl Node {
         end.descriptor.as_ref().map(space).transpose()
     }
 
-    /// Claims disk space for all that libhdf5 has allocated, and confirms room for `bytes` more.
+    /// Makes sure of disk space for all that libhdf5 has allocated, and of room for `bytes` more.
     /// libhdf5 writes metadata late, and a file whose last flush fails is lost.
     pub(crate) fn secure_room(&self, bytes: u64) -> Result<()> {
         thread_local!(static SECURED: Cell<(i64, u64)> = const { Cell::new((0, 0)) });
@@ -95,11 +98,15 @@ impl Node {
         }
         let end = FileEnd::of(self)?;
         if let Some(descriptor) = &end.descriptor {
-            // Without the margin at first: a file that is past its limit must reserve nothing.
-            end.check_room(0)?;
             let written = descriptor.metadata()?.len();
-            reserve(descriptor, written, end.address()?.saturating_sub(written))?;
-            end.check_room(bytes.saturating_add(MARGIN))?;
+            let unwritten = end.address()?.saturating_sub(written);
+            // Reserving costs as much as writing 50 KB, and matters only on a disk that is filling.
+            if end.check_room(unwritten.saturating_add(bytes).saturating_add(AMPLE)).is_err() {
+                // A file that is past its limit must reserve nothing.
+                end.check_room(0)?;
+                reserve(descriptor, written, unwritten)?;
+                end.check_room(bytes.saturating_add(MARGIN))?;
+            }
         }
         SECURED.set((file.0, size));
         Ok(())

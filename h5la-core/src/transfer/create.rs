@@ -13,7 +13,10 @@ use crate::{ElementType, Result, Spelling, TextStyle};
 /// Up to this size, values cost least inside the object's header.
 const COMPACT_BYTES: usize = 4096;
 
-/// From this size on, reserving and aligning the space pays for its system calls.
+/// From this size on, reserving the disk space first makes a write faster.
+const RESERVED_BYTES: usize = 1 << 20;
+
+/// From this size on, values are aligned for mapping, and may be written without libhdf5.
 pub(super) const LARGE_BYTES: usize = 64 << 10;
 
 /// A chunk of this size, its shuffled form and its compressed form share a core's cache.
@@ -248,7 +251,9 @@ impl Array {
             array = array.aligned(file, spec)?;
             if let Some(region) = Region::of(&array)? {
                 may_be_dirty = region.offset < region.file.metadata()?.len();
-                crate::raw::reserve(&region.file, region.offset, region.bytes as u64)?;
+                if region.bytes >= RESERVED_BYTES {
+                    crate::raw::reserve(&region.file, region.offset, region.bytes as u64)?;
+                }
                 array.fresh_region =
                     spec.block_axis.is_none().then(|| Arc::new(Mutex::new(Some(region))));
             }

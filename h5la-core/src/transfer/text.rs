@@ -84,20 +84,13 @@ impl Array {
         Ok(bytes.chunks_exact(width).map(trim).collect())
     }
 
-    pub(crate) fn is_attribute(&self) -> bool {
-        matches!(&self.home, Home::Whole(_, container) if container.is_attribute())
-    }
-
     pub(crate) fn is_variable_text(&self) -> bool {
         *self.element_type() == ElementType::Text && self.datatype.fixed_text.is_none()
     }
 
     /// Overwrites variable-length strings with none, which frees them.
     pub(crate) fn clear_strings(&self) -> Result<()> {
-        // Writing to a dataset that was never filled would take space rather than free it.
-        if !self.is_variable_text() || (self.stored_bytes() as usize) < self.len() / 1024 + 1 {
-            return Ok(());
-        }
+        assert!(self.is_variable_text());
         let nulls = Buffer::zeroed(&<usize as crate::Element>::element_type(), self.len())?;
         let rows = Rows::single(nulls.at(0), nulls.len() * size_of::<usize>());
         // SAFETY: there is a pointer for each element, and null stands for no string.

@@ -30,6 +30,7 @@ unsafe fn by_squares<const SIZE: usize, const SIDE: usize>(
     [outer, inner]: [Axis; 2],
 ) {
     const SQUARES: usize = 4;
+    const AHEAD: usize = 2;
     let block = SQUARES * SIDE;
     let at = |o: usize, i: usize| {
         let (from, to) = (from.wrapping_add(o * SIZE), to.wrapping_add(i * SIZE));
@@ -44,6 +45,14 @@ unsafe fn by_squares<const SIZE: usize, const SIDE: usize>(
         for long in 0..outer_blocks.max(inner_blocks) {
             for short in 0..outer_blocks.min(inner_blocks) {
                 let (o, i) = if is_outer_long { (long, short) } else { (short, long) };
+                // The lines of the matrix are too many for the processor to follow by itself.
+                for line in AHEAD * block..(AHEAD + 1) * block {
+                    prefetch(if is_outer_long {
+                        at(o * block + line, i * block).1
+                    } else {
+                        at(o * block, i * block + line).0
+                    });
+                }
                 for number in 0..SQUARES * SQUARES {
                     let (from, to) = at(
                         o * block + number / SQUARES * SIDE,
@@ -65,6 +74,16 @@ unsafe fn by_squares<const SIZE: usize, const SIDE: usize>(
                 SIZE,
             );
         }
+    }
+}
+
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+fn prefetch(address: *const u8) {
+    // SAFETY: a prefetch never faults, whatever the address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0)
     }
 }
 
