@@ -124,7 +124,7 @@ impl<T: 'static> H5Vec<T> {
     fn push_slowly(&mut self, value: &T) -> Result<()> {
         self.begin_writing()?;
         if self.room() == 0 {
-            self.stage().map_err(|error| self.store.locate(error))?;
+            self.stage_or_publish()?;
             self.publish_if_due()?;
         }
         self.all_or_nothing(|vector| vector.encode(value))
@@ -259,9 +259,17 @@ impl<T: 'static> H5Vec<T> {
     /// process, and followers can see them. It does not wait for the disk.
     pub fn flush(&mut self) -> Result<()> {
         if self.buffered() > 0 {
-            self.stage().map_err(|error| self.store.locate(error))?;
+            self.stage_or_publish()?;
         }
         self.publish_staged()
+    }
+
+    /// If the buffer cannot be written, as on a full disk, what went before it is still counted.
+    fn stage_or_publish(&mut self) -> Result<()> {
+        self.stage().map_err(|error| {
+            let _ = self.store.publish();
+            self.store.locate(error)
+        })
     }
 
     /// Flushes, and gives up the right to append until the next push.

@@ -102,6 +102,19 @@ fn a_torn_tail_opens_at_the_count_and_is_replaced() -> Result<()> {
 }
 
 #[test]
+fn a_spare_chunk_that_is_also_a_column_is_not_written() -> Result<()> {
+    let scratch = Scratch::new();
+    let file = scratch.create();
+    h5la::VecOptions::new().gzip(1).copy::<(u8, u8), _>(&file, "log", [(1, 2)])?;
+    let spare = "log/metadata/h5la_recovery/tails/1/values";
+    file.unlink(spare)?;
+    file.link_hard("log/data/2/values", spare)?;
+    H5Vec::<(u8, u8)>::open(&file, "log")?.push(&(3, 4))?;
+    assert_eq!(H5Vec::<(u8, u8)>::open(&file, "log")?.to_vec()?, [(1, 2), (3, 4)]);
+    Ok(())
+}
+
+#[test]
 fn sizes_that_the_file_cannot_hold_are_refused_quickly() -> Result<()> {
     let scratch = Scratch::new();
     let file = scratch.create();

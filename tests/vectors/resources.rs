@@ -127,7 +127,8 @@ fn a_file_size_limit_is_an_error_that_loses_nothing() -> Result<()> {
 
             limit_file_size(u64::MAX);
             let mut log = H5Vec::<Sample>::open(&*File::open_rw(path)?, "log")?;
-            assert!(log.len() >= 100);
+            assert!(log.len() >= 100 + room as usize / 1000);
+            assert!(!UntypedVec::open(&*File::open_rw(path)?, "log")?.was_interrupted());
             log.push(&sample(log.len()))?;
             log.flush()?;
             assert!(log.to_vec()? == samples(0..log.len()));

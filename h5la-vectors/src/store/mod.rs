@@ -43,10 +43,11 @@ pub(crate) struct Scope {
     pub some_fields: bool,
 }
 
-enum Access {
-    Reading,
-    Appending { _claim: Claim },
-    Failed { cause: Error, _claim: Option<Claim> },
+/// Why a handle refuses to append any more.
+struct Failure {
+    cause: Error,
+    /// Whether the file was untouched, so that earlier appends can still be published.
+    is_harmless: bool,
 }
 
 pub(crate) struct Store {
@@ -55,7 +56,8 @@ pub(crate) struct Store {
     layout: Layout,
     scope: Scope,
     contents: Contents,
-    access: Access,
+    claim: Option<Claim>,
+    failure: Option<Failure>,
     /// Whether an append has begun that the count in the file does not yet include.
     is_staging: bool,
     published_at: Instant,
@@ -206,7 +208,8 @@ impl Store {
             layout,
             scope,
             contents,
-            access: Access::Reading,
+            claim: None,
+            failure: None,
             is_staging: false,
             published_at: Instant::now(),
             block_bytes,
@@ -247,7 +250,7 @@ impl Store {
     }
 
     pub fn refresh(&mut self) -> Result<()> {
-        if matches!(self.access, Access::Reading) {
+        if self.claim.is_none() {
             self.contents = Contents::load(&self.root, &self.layout, &self.scope)?;
         }
         Ok(())
@@ -286,12 +289,12 @@ impl Store {
     /// Makes this the handle that appends, if it is not yet.
     #[inline]
     pub fn begin_writing(&mut self) -> Result<()> {
-        if matches!(self.access, Access::Appending { .. }) { Ok(()) } else { self.claim() }
+        if self.claim.is_some() && self.failure.is_none() { Ok(()) } else { self.claim() }
     }
 
     #[cold]
     fn claim(&mut self) -> Result<()> {
-        if let Access::Failed { cause, .. } = &self.access {
+        if let Some(Failure { cause, .. }) = &self.failure {
             return Err(cause
                 .clone()
                 .context("an earlier write failed, so the vector must be opened again"));
@@ -325,57 +328,60 @@ impl Store {
             recovery.iter().try_for_each(|recovery| recovery.settle(*len, &columns.datasets()))?;
             self.contents.was_interrupted = false;
         }
-        self.access = Access::Appending { _claim: claim };
+        self.claim = Some(claim);
         Ok(())
     }
 
     /// Lets another handle append until this one next does. Nothing may be staged.
     pub fn release(&mut self) {
-        self.access = Access::Reading;
+        self.claim = None;
     }
 
     /// Runs a change to the file. If it fails, no more are allowed.
     fn change(&mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        self.begin_writing()?;
+        if self.failure.as_ref().is_none_or(|failure| !failure.is_harmless) {
+            self.begin_writing()?;
+        }
         let finished = match &mut self.contents.columns {
             Columns::Column(dataset) => dataset.finish_writing(),
             Columns::Group { .. } => Ok(()),
         };
-        finished.and_then(|()| change(self)).inspect_err(|cause| {
-            let _claim = match std::mem::replace(&mut self.access, Access::Reading) {
-                Access::Appending { _claim } => Some(_claim),
-                _ => None,
-            };
-            self.access = Access::Failed { cause: cause.clone(), _claim };
-        })
+        let fail = |cause: &Error| Failure { cause: cause.clone(), is_harmless: false };
+        finished.and_then(|()| change(self)).inspect_err(|cause| self.failure = Some(fail(cause)))
+    }
+
+    /// All that can be found wrong with an append before the file changes.
+    fn check_append(&self, batch: &Batch, len: usize) -> Result<()> {
+        batch.validate(&self.layout, len)?;
+        let fits = self.len().checked_add(len).is_some_and(|total| isize::try_from(total).is_ok());
+        ensure!(fits, Overflow, "there are too many elements");
+        self.end.check_room(room_for(batch.stored_bytes(), &self.contents.columns.datasets()))
     }
 
     /// Adds a batch of `len` elements to the datasets. They count once they are published. On
     /// success the batch may have been exchanged for another, with stale content.
     pub fn append(&mut self, batch: &mut Batch, len: usize) -> Result<()> {
+        self.begin_writing()?;
+        // This waits for any write in the background, whose space must be counted as taken.
+        self.change(|_| Ok(()))?;
+        let refuse = |cause: &Error| Failure { cause: cause.clone(), is_harmless: true };
+        self.check_append(batch, len).inspect_err(|cause| self.failure = Some(refuse(cause)))?;
         self.change(|store| {
-            batch.validate(&store.layout, len)?;
-            let contents = &mut store.contents;
-            let total =
-                contents.len.checked_add(len).filter(|&total| isize::try_from(total).is_ok());
-            let total = total.ok_or_else(|| error!(Overflow, "there are too many elements"))?;
-            let datasets = contents.columns.datasets();
-            store.end.check_room(room_for(batch.stored_bytes(), &datasets))?;
+            let Contents { columns, recovery, len: total, .. } = &mut store.contents;
             if !std::mem::replace(&mut store.is_staging, true) {
-                contents
-                    .recovery
+                recovery
                     .iter()
-                    .try_for_each(|recovery| recovery.begin(contents.len, &datasets))?;
+                    .try_for_each(|recovery| recovery.begin(*total, &columns.datasets()))?;
             }
             let is_full =
                 (store.buffer_bytes / 2..=2 * store.buffer_bytes).contains(&batch.bytes());
-            match &mut contents.columns {
+            match columns {
                 Columns::Column(dataset) if is_full && dataset.suits_background() => {
                     dataset.append_in_background(batch, len, &store.end)
                 }
                 columns => columns.append(batch, len, &store.end),
             }?;
-            contents.len = total;
+            *total += len;
             Ok(())
         })
     }
@@ -399,7 +405,7 @@ impl Store {
 
     /// Makes the appended elements part of the vector in the file.
     pub fn publish(&mut self) -> Result<()> {
-        if !self.is_staging && !matches!(self.access, Access::Failed { .. }) {
+        if !self.is_staging && self.failure.as_ref().is_none_or(|failure| failure.is_harmless) {
             return Ok(());
         }
         self.change(|store| {

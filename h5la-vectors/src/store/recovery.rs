@@ -46,7 +46,9 @@ impl Recovery {
 
     pub fn open(metadata: &Node) -> Result<Option<Self>> {
         let Some(group) = metadata.find(RECOVERY)? else { return Ok(None) };
-        Ok(Some(Self { state: Counter::open(&group, STATE)?, group }))
+        let state = required(&group, STATE, NodeKind::Dataset)?;
+        ensure!(has_one_name(&state)?, Corrupt, "the dataset {STATE:?} is linked twice");
+        Ok(Some(Self { state: Counter::new(Array::open(state)?, STATE)?, group }))
     }
 
     /// How far an append from this count had come.
@@ -70,7 +72,7 @@ impl Recovery {
         )?;
         let is_sound = tail.has_chunks_like(&dataset.array)
             && dataset.is_chunked_by_rows()
-            && node_of(&tail).object_id()? != node_of(&dataset.array).object_id()?;
+            && has_one_name(node_of(&tail))?;
         ensure!(is_sound, Corrupt, "the spare chunk of {:?} does not match it", dataset.path);
         Ok(tail)
     }
@@ -110,6 +112,11 @@ impl Recovery {
         self.group.flush_file()?;
         self.set_phase(count, Phase::Settled)
     }
+}
+
+/// Writing to an object that has a second name could change another part of the vector.
+fn has_one_name(object: &Node) -> Result<bool> {
+    Ok(object.to_location()?.loc_info()?.num_links == 1)
 }
 
 fn encode(count: usize, phase: Phase) -> i64 {
