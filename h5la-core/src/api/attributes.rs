@@ -54,6 +54,7 @@ impl WriteOptions {
     }
 
     fn attach(&self, owner: &Node, name: &str, source: &Source) -> Result<()> {
+        owner.secure_room(0)?;
         if !owner.has_attribute(name)? {
             return create(owner, name, source);
         }

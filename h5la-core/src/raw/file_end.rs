@@ -90,10 +90,13 @@ impl Node {
     /// Makes sure of disk space for all that libhdf5 has allocated, and of room for `bytes` more.
     /// libhdf5 writes metadata late, and a file whose last flush fails is lost.
     pub(crate) fn secure_room(&self, bytes: u64) -> Result<()> {
+        /// Where there was ample room, the disk is asked again only after this much growth.
+        const STRIDE: u64 = 1 << 20;
         thread_local!(static SECURED: Cell<(i64, u64)> = const { Cell::new((0, 0)) });
         let (file, mut size) = (self.file()?, 0);
         call!(H5Fget_filesize(file.0, &mut size))?;
-        if SECURED.get() == (file.0, size) && bytes < MARGIN / 16 {
+        if matches!(SECURED.get(), (id, until) if id == file.0 && size.saturating_add(bytes) < until)
+        {
             return Ok(());
         }
         let end = FileEnd::of(self)?;
@@ -105,11 +108,17 @@ impl Node {
                 // A file that is past its limit must reserve nothing.
                 end.check_room(0)?;
                 reserve(descriptor, written, unwritten)?;
-                end.check_room(bytes.saturating_add(MARGIN))?;
+                return end.check_room(bytes.saturating_add(MARGIN));
             }
         }
-        SECURED.set((file.0, size));
+        SECURED.set((file.0, size + STRIDE));
         Ok(())
+    }
+
+    /// The same for a part of an object. A small part fits in the margin, and is secured with the
+    /// whole when that gets its name.
+    pub(crate) fn secure_room_for_part(&self, bytes: usize) -> Result<()> {
+        if (bytes as u64) < MARGIN / 256 { Ok(()) } else { self.secure_room(bytes as u64) }
     }
 
     /// Gives back the disk space past libhdf5's end, which a failed write took behind its back.

@@ -242,10 +242,10 @@ impl Array {
     pub fn create(file: &Node, spec: &ArraySpec) -> Result<Self> {
         let spec = &*spec.suited_to(file)?;
         let mut array = Self::allocate(file, spec)?;
-        file.secure_room(0)?;
         if *array.layout() != Layout::Contiguous {
             return Ok(array);
         }
+        file.secure_room(0)?;
         let mut may_be_dirty = true;
         if array.len() * array.element_size() >= LARGE_BYTES {
             array = array.aligned(file, spec)?;
@@ -307,7 +307,8 @@ impl Array {
     /// Makes an attribute. Its storage options play no part.
     pub fn create_attribute(owner: &Node, name: &str, spec: &ArraySpec) -> Result<Self> {
         let datatype = spec.stored_type()?;
-        owner.secure_room(View::len_of(&spec.shape).saturating_mul(spec.element_size()) as u64)?;
+        owner
+            .secure_room_for_part(View::len_of(&spec.shape).saturating_mul(spec.element_size()))?;
         let container = owner.create_attribute(name, &datatype.stored, &spec.shape)?;
         let properties = Properties::new(Layout::Compact, Vec::new());
         Ok(Self::new(

@@ -175,7 +175,7 @@ impl Array {
             /// A heap object's header, its padding, and the reference to it.
             const OVERHEAD: usize = 40;
             let bytes: usize = strings.iter().map(|string| string.count_bytes() + OVERHEAD).sum();
-            self.node().map_or(Ok(()), |node| node.secure_room(bytes as u64))?;
+            self.node().map_or(Ok(()), |node| node.secure_room_for_part(bytes))?;
             let window = self.dataset().map(|_| Window { origin, extent });
             // SAFETY: there is a string for each element, and the type is a variable-length string.
             return unsafe {
