@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use crate::error::{ensure, error};
-use crate::raw::Node;
+use crate::raw::{Node, check_room_to_start};
 use crate::{Error, File, Result};
 
 /// An HDF5 file under a temporary name, beside the one that it is to have. Dropping it removes it.
@@ -48,8 +48,9 @@ impl NewFile {
         let folder = path.parent().unwrap_or(&path);
         let temporary = builder
             .tempfile_in(folder)
-            .map_err(|cause| error!(Io, "cannot make a file in {folder:?}: {}", cause.kind()))?
-            .into_temp_path();
+            .map_err(|cause| error!(Io, "cannot make a file in {folder:?}: {}", cause.kind()))?;
+        check_room_to_start(temporary.as_file())?;
+        let temporary = temporary.into_temp_path();
         let reserved = user_block.map_or(0, |block| block.len() as u64);
         // No one else knows the name, and a child process would inherit a lock and keep it.
         let file = File::with_options()

@@ -34,15 +34,7 @@ impl FileEnd {
     /// to get, and goes on to record a length that the file does not have.
     pub fn check_room(&self, bytes: u64) -> Result<()> {
         let Some(descriptor) = &self.descriptor else { return Ok(()) };
-        let (size_limit, free) = limits_of(descriptor);
-        let end = self.address()?.max(descriptor.metadata()?.len()).saturating_add(bytes);
-        ensure!(end <= size_limit, Io, "the file would pass its size limit of {size_limit} bytes");
-        ensure!(
-            bytes <= free,
-            Io,
-            "the disk is full: {bytes} bytes are needed and {free} are free"
-        );
-        Ok(())
+        check_growth(descriptor, self.address()?.max(descriptor.metadata()?.len()), bytes)
     }
 
     /// Skips to the next multiple of `alignment`, if that wastes at most `allowance` bytes, and
@@ -63,6 +55,19 @@ impl FileEnd {
         }
         Ok(())
     }
+}
+
+fn check_growth(file: &fs::File, len: u64, bytes: u64) -> Result<()> {
+    let (size_limit, free) = limits_of(file);
+    let end = len.saturating_add(bytes);
+    ensure!(end <= size_limit, Io, "the file would pass its size limit of {size_limit} bytes");
+    ensure!(bytes <= free, Io, "the disk is full: {bytes} bytes are needed and {free} are free");
+    Ok(())
+}
+
+/// Confirms room for an empty file to become an HDF5 file. libhdf5 cannot even close one that has none.
+pub(crate) fn check_room_to_start(file: &fs::File) -> Result<()> {
+    check_growth(file, 0, MARGIN)
 }
 
 /// Kept free, on the disk and below the size limit, for the metadata that closing the file writes.
@@ -93,6 +98,10 @@ impl Node {
         /// Where there was ample room, the disk is asked again only after this much growth.
         const STRIDE: u64 = 1 << 20;
         thread_local!(static SECURED: Cell<(i64, u64)> = const { Cell::new((0, 0)) });
+        // The MPI driver cannot tell a file's size once it has been written to.
+        if self.is_shared() {
+            return Ok(());
+        }
         let (file, mut size) = (self.file()?, 0);
         call!(H5Fget_filesize(file.0, &mut size))?;
         if matches!(SECURED.get(), (id, until) if id == file.0 && size.saturating_add(bytes) < until)
