@@ -29,6 +29,7 @@ fn main() {
         write::sparse,
         write::is_collective,
         write::replaces,
+        write::into_other_formats,
         read::files_of_every_job,
         read::files_of_h5py,
         read::own_selections,

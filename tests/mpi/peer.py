@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import anndata
 import h5py
 import numpy as np
 from scipy import sparse
@@ -97,6 +98,11 @@ def check(folder):
             for matrix in matrices:
                 check_rule(matrix)
             print(f"h5py: {len(matrices)} matrices in {path.name} ... ok")
+    for path in folder.glob("AnnData-*.h5"):
+        layers = anndata.read_h5ad(path).layers
+        assert np.array_equal(layers["dense"], dense_rule(SHAPE))
+        assert np.array_equal(layers["sparse"].tocoo().toarray(), sparse_rule(SHAPE))
+        print(f"anndata: the layers in {path.name} ... ok")
 
 
 if __name__ == "__main__":

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::atomic::Ordering;
 
 use h5la::mpi::{self, SharedFile};
-use h5la::{Complex, File, Order, Result, Write, WriteOptions};
+use h5la::{Complex, ErrorKind, Export, File, Format, Order, Result, Write, WriteOptions};
 use nalgebra::{DMatrix, DVector, RowDVector};
-use nalgebra_sparse::CsrMatrix;
+use nalgebra_sparse::{CscMatrix, CsrMatrix};
 use ndarray::{Array2, Array3, s};
 
 use crate::calls;
@@ -196,5 +196,35 @@ pub fn replaces(job: &Job) -> Result<()> {
     let file = File::open(job.path("replace"))?;
     assert_eq!(h5la::read::<DMatrix<f64>, _>(&file, "m")?, nalgebra(0..7, 0..3));
     assert_eq!(file.member_names()?, ["m"]);
+    Ok(())
+}
+
+pub fn into_other_formats(job: &Job) -> Result<()> {
+    let ([height, width], whole) = (SMALL, sparse_block(0..SMALL[0], 0..SMALL[1]));
+    for (format, [dense, sparse]) in [
+        (Format::AnnData, ["layers/dense", "layers/sparse"]),
+        (Format::Matlab, ["dense", "sparse"]),
+    ] {
+        let path = job.path(&format.to_string());
+        if job.rank() == 0 {
+            Export::new(format).write(&path, &whole)?;
+        }
+        job.wait();
+        let file = SharedFile::open_rw(&job.world, &path)?;
+        mpi::write_rows(&file, dense, &nalgebra(file.share(height), 0..width))?;
+        mpi::write_cols(&file, sparse, &sparse_block(0..height, file.share(width)))?;
+        let refused = mpi::write_rows(&file, "no place", &nalgebra(file.share(height), 0..width));
+        assert_eq!(refused.unwrap_err().kind(), ErrorKind::Convention);
+        file.close()?;
+        job.wait();
+
+        let file = File::open(&path)?;
+        assert_eq!(
+            [h5la::inspect(&file, dense)?.format, h5la::inspect(&file, sparse)?.format],
+            [format; 2]
+        );
+        assert_eq!(h5la::read::<DMatrix<f64>, _>(&file, dense)?, nalgebra(0..height, 0..width));
+        assert_eq!(h5la::read::<CscMatrix<f64>, _>(&file, sparse)?, whole);
+    }
     Ok(())
 }

@@ -123,7 +123,7 @@ impl WriteOptions {
     }
 
     /// Finds what the file's format asks of an object of this name, and checks the name.
-    pub(super) fn target(&self, parent: &Group, name: &str) -> Result<(Target, Place)> {
+    pub(crate) fn target(&self, parent: &Group, name: &str) -> Result<(Target, Place)> {
         let node = Node::new(parent);
         let target = Target::find(&node, name).map_err(|error| node.locate(name, error))?;
         Ok((target, self.place(parent, name)?))

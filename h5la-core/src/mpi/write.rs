@@ -6,7 +6,7 @@ use super::SharedFile;
 use super::team::Team;
 use crate::dense::Form;
 use crate::error::{Tuple, ensure, error};
-use crate::formats::{Settings, native};
+use crate::formats::{Settings, Target};
 use crate::raw::{Access, Node};
 use crate::sparse::{Share, SparseView};
 use crate::transfer::{Array, Context, Monitor, View};
@@ -73,8 +73,9 @@ impl WriteOptions {
             let options = format_args!("{:?} with replace: {}", settings.storage, self.replace);
             team.check_same(ErrorKind::InvalidInput, "the options", options)?;
             team.check_same(ErrorKind::Type, "the block", describe(&block))?;
-            let place = team.agree(self.place(file, name))?;
-            let writer = Writer { team, file: place.parent(), settings };
+            let (target, place) = team.agree(self.target(file, name))?;
+            let settings = &*target.convention.settings(settings)?;
+            let writer = Writer { team, file: place.parent(), target: &target, settings };
             let (object, range) = match block {
                 Source::Dense(values, form) => writer.dense(values, &form, axis)?,
                 Source::Sparse(matrix) if axis == 1 => writer.sparse(&matrix)?,
@@ -86,7 +87,7 @@ impl WriteOptions {
                 }
                 _ => return Err(error!(Type, "the block must be a dense or sparse matrix")),
             };
-            team.agree(place.commit(&object)).map(|()| range)
+            team.agree(target.commit(&place, &object)).map(|()| range)
         };
         run().map_err(|error| Node::new(file).locate(name, error))
     }
@@ -108,6 +109,7 @@ fn describe(block: &Source) -> String {
 struct Writer<'a> {
     team: &'a Team,
     file: &'a Node,
+    target: &'a Target,
     settings: &'a Settings,
 }
 
@@ -144,13 +146,18 @@ impl Writer<'_> {
             [_] => (block.with_unit_axis(axis), axis),
             _ => (block, axis),
         };
-        let layout = native::dense_layout(block.element_type(), order.unwrap_or(form.order()));
+        let convention = self.target.convention;
+        convention.check_rank(block.shape().len())?;
+        let layout = self
+            .team
+            .agree(convention.dense_layout(block.element_type(), order.unwrap_or(form.order())))?;
         self.team.check_same(
             ErrorKind::Type,
             "the stored order",
             format_args!("{:?}", layout.order),
         )?;
         let (shape, range) = self.join(block.shape(), axis)?;
+        self.target.check(&shape, block.element_type())?;
         let array = self.team.agree(Array::create(self.file, &layout.spec(&shape, storage)))?;
         let mut origin = vec![0; shape.len()];
         origin[axis] = range.start;
@@ -158,18 +165,21 @@ impl Writer<'_> {
             true => Ok(()),
             false => layout.write_block(&array, &origin, &block, progress.as_ref()),
         })?;
-        let dataset = array.into_node();
-        self.team.agree(native::mark_dense(&dataset, shape.len(), layout.order, form.is_row()))?;
-        Ok((dataset, range))
+        let dataset = convention.finish_dense(array.into_node(), &layout, &shape, form.is_row());
+        Ok((self.team.agree(dataset)?, range))
     }
 
     fn sparse(&self, block: &SparseView) -> Result<(Node, Range<usize>)> {
-        let (team, layout) = (self.team, native::sparse_layout(block.element_type()));
+        let (team, convention) = (self.team, self.target.convention);
         let (shape, columns) = self.join(&block.shape(), 1)?;
         let shape = [shape[0], shape[1]];
+        self.target.check(&shape, block.element_type())?;
         // Sorting may copy the block, so the totals are checked first.
-        layout.check(shape, 0)?;
-        layout.check(shape, team.partition(team.agree(block.count_entries())?)?.total)?;
+        let given = team.partition(team.agree(block.count_entries())?)?.total;
+        let largest = given.max(shape[0]).max(shape[1]);
+        let layout =
+            convention.sparse_layout(block.element_type(), Orientation::Columns, largest)?;
+        layout.check(shape, given)?;
         let copy = block.copy_unless_sorted(Orientation::Columns);
         let copy = team.agree(
             copy.map_err(|error| error.map_position(|at| vec![at[0], columns.start + at[1]])),
@@ -195,7 +205,7 @@ impl Writer<'_> {
         team.agree(
             layout
                 .link(&group, [values, indices, pointers])
-                .and_then(|()| native::mark_sparse(&group, shape)),
+                .and_then(|()| convention.finish_sparse(&group, &layout, shape, entries.total)),
         )?;
         Ok((group, columns))
     }

@@ -1,14 +1,14 @@
 //! One process's lanes of a compressed matrix that several write together.
 
-use super::write::rebased;
-use super::{Lanes, SparseLayout, SparseView, Structure};
+use super::write::{at_entry, rebased};
+use super::{Lanes, Orientation, SparseLayout, SparseView, Structure};
 use crate::Result;
 use crate::raw::Node;
 use crate::transfer::{Array, Context, Storage, View};
 
 /// A block of lanes, and where it goes in the whole matrix.
 pub(crate) struct Share<'a> {
-    /// In the layout's orientation, sorted, and with no repeats or unused slots.
+    /// CSC, sorted, and with no repeats or unused slots.
     pub block: &'a SparseView<'a>,
     pub lanes_before: usize,
     pub entries_before: usize,
@@ -49,7 +49,9 @@ impl Share<'_> {
 
     pub fn write_values(&self, array: &Array, context: Context) -> Result<()> {
         let values = self.block.values.clone().narrowed(0, self.entries());
-        array.write_view(&[self.entries_before], &values, context)
+        let written = array.write_view(&[self.entries_before], &values, context);
+        written
+            .map_err(|error| at_entry(error, Orientation::Columns, self.lanes(), self.lanes_before))
     }
 
     pub fn write_indices(&self, array: &Array, context: Context) -> Result<()> {

@@ -158,7 +158,12 @@ pub(super) fn rebased(
 }
 
 /// Turns a position among the entries into a row and column.
-fn at_entry(error: Error, orientation: Orientation, lanes: Lanes, lanes_before: usize) -> Error {
+pub(super) fn at_entry(
+    error: Error,
+    orientation: Orientation,
+    lanes: Lanes,
+    lanes_before: usize,
+) -> Error {
     error.map_position(|within| {
         let entry = lanes.start(0) + within[0];
         orientation
