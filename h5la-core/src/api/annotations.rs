@@ -49,6 +49,11 @@ impl Annotations {
         self.table.keys().filter(is_other).collect()
     }
 
+    /// The paths of the groups and datasets that hold the annotations.
+    pub fn paths(&self) -> &[String] {
+        &self.table.paths
+    }
+
     /// Reads one annotation.
     pub fn column(&self, key: &str) -> Result<Column> {
         let read = || {

@@ -74,11 +74,22 @@ pub struct Entry {
 impl ReadOptions {
     /// As [`list`], with these options. Selections play no part.
     pub fn list(&self, parent: &Group) -> Result<Listing> {
+        self.list_except(parent, |_| false)
+    }
+
+    /// As [`list`](Self::list), but a group for which `is_opaque` holds is not searched, and counts
+    /// among the [`others`](Listing::others). `UntypedVec::is_vector` is such a test.
+    pub fn list_except(
+        &self,
+        parent: &Group,
+        is_opaque: impl Fn(&Group) -> bool,
+    ) -> Result<Listing> {
         let start = Node::new(parent).allow_external(self.allow_external);
         let path = start.path()?;
         let mut walk = Walk {
             options: self,
             parent,
+            is_opaque: &is_opaque,
             listing: Listing::default(),
             searched: HashSet::new(),
             pending: VecDeque::new(),
@@ -120,6 +131,7 @@ fn choose_main<'a>(start: &Node, path: &str, listing: &'a Listing) -> Option<&'a
 struct Walk<'a> {
     options: &'a ReadOptions,
     parent: &'a Group,
+    is_opaque: &'a dyn Fn(&Group) -> bool,
     listing: Listing,
     searched: HashSet<Identity>,
     /// Paths and their depths. Soft links come last, so that a group is found by its own name.
@@ -131,6 +143,9 @@ impl Walk<'_> {
         match formats::role(node)? {
             Role::Matrix => self.describe(path.to_owned()),
             Role::Matrices(names) => names.iter().for_each(|name| self.describe(join(path, name))),
+            Role::Group if (self.is_opaque)(&node.to_group()?) => {
+                self.listing.others.push(path.to_owned())
+            }
             Role::Group => return self.search(node, path, depth),
             Role::Other => self.listing.others.push(path.to_owned()),
             Role::Hidden => {}

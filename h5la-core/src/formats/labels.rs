@@ -46,6 +46,8 @@ pub(crate) struct Table {
     columns: Vec<(String, Loader)>,
     /// The keys of the names, ids, types and genomes.
     pub roles: [Option<String>; 4],
+    /// The paths of the objects that hold the annotations.
+    pub paths: Vec<String>,
 }
 
 impl fmt::Debug for Table {
@@ -72,6 +74,8 @@ impl Table {
     ) {
         for key in keys {
             let (group, name) = (group.clone(), key.as_ref().to_owned());
+            self.paths
+                .extend(group.path().map(|path| format!("{}/{name}", path.trim_end_matches('/'))));
             self.add(key.as_ref(), move || decode(&group, &name));
         }
     }

@@ -50,6 +50,7 @@ pub(super) fn table(site: &Site, axis: usize) -> Table {
     let keys = label_names(name, axis);
     for key in keys.iter().filter(|_| axis < 2) {
         if let Some(node) = site.sibling(key) {
+            table.paths.extend(node.path());
             table.add(key, move || Column::read(recognise(&node, Hints::default())?.1.values()));
         }
     }

@@ -18,6 +18,7 @@ pub(super) const LABELS: [&str; 3] = ["gene_ids", "feature_types", "genome"];
 
 pub(super) fn table(anndata: &Node, name: &str) -> Result<Table> {
     let (frame, mut table) = (anndata.open(name)?, Table::default());
+    table.paths.push(frame.path()?);
     if frame.kind() == NodeKind::Group {
         let index = index_key(&frame)?;
         let keys = match Array::attribute(&frame, COLUMN_ORDER)? {
