@@ -15,4 +15,5 @@ mod names;
 mod space;
 mod stored;
 mod threads;
+mod tiles;
 mod values;

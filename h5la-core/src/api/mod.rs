@@ -14,6 +14,7 @@ mod object;
 mod read;
 mod routes;
 mod sparse_writer;
+mod tiles;
 mod write;
 
 pub use self::annotations::{Annotations, col_annotations, col_names, row_annotations, row_names};
@@ -29,4 +30,5 @@ pub use self::object::Object;
 pub use self::read::{ReadOptions, read, read_into};
 pub use self::routes::{Members, Read, Source, Write, via};
 pub use self::sparse_writer::{SparseWriter, create_sparse};
+pub use self::tiles::{Tiles, check};
 pub use self::write::{WriteOptions, write};

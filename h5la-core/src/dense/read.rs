@@ -1,10 +1,12 @@
 //! Reads a stored dense array in logical coordinates.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use crate::sparse::{Compressed, Orientation, SparseRequest, sparsify};
-use crate::transfer::{Array, Context, Pick, ViewMut};
-use crate::{Dims, Order, Result};
+use crate::transfer::{Array, Context, Pick, View, ViewMut};
+use crate::{Dims, Layout, Order, Result};
 
 /// Where a dense array is, and how its axes run. Every format reduces to this.
 #[derive(Clone, Debug)]
@@ -40,6 +42,43 @@ impl StoredDense {
         let order =
             if self.order == Order::RowMajor { Order::ColumnMajor } else { Order::RowMajor };
         Self { order, is_row: !self.is_row, ..self }
+    }
+
+    /// How many boxes of about `values` values cover the array, and their logical ranges in the
+    /// order of storage. An array that is declared but hardly stored is refused, as a whole read is.
+    pub fn tiles(
+        &self,
+        values: usize,
+    ) -> Result<(usize, impl Iterator<Item = Vec<Range<usize>>> + Send + use<>)> {
+        let (array, is_reversed) = (&self.array, self.order == Order::ColumnMajor);
+        let shape = array.shape().to_vec();
+        let cover = |extents: &[usize]| -> Vec<usize> {
+            shape.iter().zip(extents).map(|(len, &extent)| len.div_ceil(extent)).collect()
+        };
+        let chunks = match array.layout() {
+            Layout::Chunked(chunk) => View::len_of(&cover(chunk)),
+            _ => 0,
+        };
+        array.check_backing(
+            array.len().saturating_mul(array.element_type().size().max(1)),
+            chunks,
+        )?;
+        let extents = array.slab_extents(&shape, values);
+        let counts = cover(&extents);
+        let count = View::len_of(&counts);
+        let place = move |mut number: usize| {
+            let mut ranges = Vec::new();
+            for axis in (0..shape.len()).rev() {
+                let start = number % counts[axis] * extents[axis];
+                ranges.push(start..shape[axis].min(start + extents[axis]));
+                number /= counts[axis];
+            }
+            if !is_reversed {
+                ranges.reverse();
+            }
+            ranges
+        };
+        Ok((count, (0..count).map(place)))
     }
 
     /// `target` has the picks' shape, and an error's position is one in it.

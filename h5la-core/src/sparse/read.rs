@@ -172,6 +172,26 @@ impl StoredSparse {
         reader.read(request, &working)?.view().compress(orientation, &request.types)
     }
 
+    /// The rows and columns of consecutive groups of lanes, with about `entries` entries each.
+    pub fn tiles(&self, entries: usize) -> Result<Vec<[Range<usize>; 2]>> {
+        let Some(reader) = self.reader()? else { return Ok(vec![self.shape.map(|len| 0..len)]) };
+        let [count, lane_len] = reader.orientation.lanes_first(self.shape);
+        let (mut tiles, mut first) = (Vec::new(), 0);
+        reader.for_each_extents(
+            &Pick::all(count),
+            &ElementType::U64,
+            entries,
+            &|_| Ok(()),
+            &mut |extents| {
+                let lanes = first..first + extents.pointers.len() - 1;
+                first = lanes.end;
+                tiles.push(reader.orientation.lanes_first([lanes, 0..lane_len]));
+                Ok(())
+            },
+        )?;
+        Ok(tiles)
+    }
+
     /// Splits the selected lanes into ranges of a bounded number of entries, and visits them in turn.
     pub fn for_each_batch(
         &self,

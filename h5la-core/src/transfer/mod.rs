@@ -23,6 +23,7 @@ mod read;
 mod recast;
 mod region;
 mod shared;
+mod slabs;
 mod text;
 mod tiles;
 mod transpose;

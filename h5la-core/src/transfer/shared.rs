@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::tiles::Cell;
 use super::{Array, ArraySpec, Pick};
 use crate::error::ensure;
-use crate::raw::{Container, Layout, Node};
+use crate::raw::{Container, Node};
 use crate::{Result, TextStyle};
 
 /// Each tile of a collective transfer is a meeting of all ranks, so tiles are far larger than a cache.
@@ -60,21 +60,9 @@ impl Array {
             || len.saturating_mul(self.element_size()) > COLLECTIVE_CALL_BYTES
     }
 
-    /// Cells of whole chunks, which span the later axes as far as they can.
     pub(super) fn collective_cells(&self, picks: &[Pick]) -> SmallVec<[Cell; 4]> {
-        let mut extents = match self.layout() {
-            Layout::Chunked(chunk) => chunk.clone(),
-            _ => vec![1; picks.len()],
-        };
-        let mut room = extents
-            .iter()
-            .fold(COLLECTIVE_TILE_BYTES / self.element_size().max(1), |room, len| room / len)
-            .max(1);
-        for (axis, extent) in extents.iter_mut().enumerate().rev() {
-            let units = picks[axis].bounds().len().div_ceil(*extent);
-            *extent = if units <= room { self.shape[axis] } else { room * *extent };
-            room = (room / units).max(1);
-        }
-        Cell::chunks(&extents, false)
+        let lens: Vec<usize> = picks.iter().map(|pick| pick.bounds().len()).collect();
+        let values = COLLECTIVE_TILE_BYTES / self.element_size().max(1);
+        Cell::chunks(&self.slab_extents(&lens, values), false)
     }
 }

@@ -1,0 +1,143 @@
+//! Going over a whole matrix in the order of its storage, in bounded memory.
+
+use std::ops::Range;
+
+use super::{Object, Read, ReadOptions};
+use crate::dense::Form;
+use crate::formats::Stored;
+use crate::mapper::SparseForm;
+use crate::raw::Node;
+use crate::sparse::IndexTypes;
+use crate::transfer::{Array, Buffer, Monitor};
+use crate::{ElementType, Group, Order, Result};
+
+/// Reads all of a matrix, in bounded memory, and returns the first fault that a read would meet.
+///
+/// ```
+/// # use h5la_core as h5la;
+/// # let folder = tempfile::tempdir()?;
+/// # let file = h5la::File::create(folder.path().join("run.h5"))?;
+/// h5la::WriteOptions::new().checksum().write(&file, "depth", &[1.5, 2.5])?;
+/// h5la::check(&file, "depth")?;
+/// # Ok::<(), h5la::Error>(())
+/// ```
+pub fn check(parent: &Group, name: &str) -> Result<()> {
+    ReadOptions::new().check(parent, name)
+}
+
+/// An iterator over the tiles of a matrix, each with its range of every axis. It ends after an error.
+pub struct Tiles<M> {
+    cursor: Cursor,
+    read: fn(&Object) -> Result<M>,
+}
+
+struct Cursor {
+    node: Node,
+    stored: Stored,
+    options: ReadOptions,
+    monitor: Option<Monitor>,
+    places: Box<dyn Iterator<Item = Vec<Range<usize>>> + Send>,
+}
+
+impl ReadOptions {
+    /// Iterates over a whole matrix in the pieces that are cheapest to read, so that any matrix
+    /// takes one pass. Selections play no part.
+    ///
+    /// A tile of a dense matrix is whole chunks, with up to `values` values. One of a sparse matrix
+    /// is whole rows (CSR) or columns (CSC), with up to `values` entries. It has more only if a
+    /// single chunk, row or column does; a list of triplets is one tile.
+    ///
+    /// ```
+    /// # use h5la_core as h5la;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let file = h5la::File::create(folder.path().join("run.h5"))?;
+    /// h5la::write(&file, "samples", &vec![0.5; 1000])?;
+    /// let mut sum = 0.0;
+    /// for tile in h5la::ReadOptions::new().tiles(&file, "samples", 300)? {
+    ///     let (_ranges, samples): (_, Vec<f64>) = tile?;
+    ///     sum += samples.iter().sum::<f64>();
+    /// }
+    /// assert_eq!(sum, 500.0);
+    /// # Ok::<(), h5la::Error>(())
+    /// ```
+    pub fn tiles<M: Read<L>, L>(
+        &self,
+        parent: &Group,
+        name: &str,
+        values: usize,
+    ) -> Result<Tiles<M>> {
+        Ok(Tiles { cursor: self.tile_cursor(parent, name, values)?, read: M::read })
+    }
+
+    /// As [`check`], with these options. Selections play no part.
+    pub fn check(&self, parent: &Group, name: &str) -> Result<()> {
+        const TILE_BYTES: usize = 16 << 20;
+        let element = self.inspect(parent, name)?.element;
+        let mut cursor = self.tile_cursor(parent, name, TILE_BYTES / element.size().max(8))?;
+        let (is_sparse, any) =
+            (matches!(cursor.stored, Stored::Sparse(_)), Form::array(Order::RowMajor, None));
+        let types = IndexTypes::working(cursor.stored.shape().into_iter().max().unwrap_or(0));
+        let read = |object: &Object, shape: &[usize]| match &element {
+            _ if is_sparse => {
+                object.compressed(SparseForm::Either, types.clone(), element.clone()).map(drop)
+            }
+            ElementType::Text => object.strings(&any).map(drop),
+            _ => {
+                Buffer::new(&element).extend_with(shape, |room| object.read_into(any.clone(), room))
+            }
+        };
+        std::iter::from_fn(|| cursor.next(read)).try_for_each(|tile| tile.map(drop))
+    }
+
+    fn tile_cursor(&self, parent: &Group, name: &str, values: usize) -> Result<Cursor> {
+        self.with_object(parent, name, |object| {
+            let (stored, values) = (object.describe()?.1, values.max(1));
+            let (count, places, stored): (_, Box<dyn Iterator<Item = _> + Send>, _) = match stored {
+                Stored::Dense(dense) => {
+                    let (count, places) = dense.tiles(values)?;
+                    (count, Box::new(places), Stored::Dense(dense))
+                }
+                Stored::Sparse(sparse) => {
+                    let places = sparse.tiles(values)?;
+                    (
+                        places.len(),
+                        Box::new(places.into_iter().map(Vec::from)),
+                        Stored::Sparse(sparse.map_arrays(Array::keeping_chunks)),
+                    )
+                }
+            };
+            let options = Self { requests: Vec::new(), progress: None, ..self.clone() };
+            let monitor = Monitor::new(self.progress.as_ref(), count);
+            Ok(Cursor { node: object.node()?.clone(), stored, options, monitor, places })
+        })
+    }
+}
+
+impl Cursor {
+    fn next<M>(
+        &mut self,
+        read: impl Fn(&Object, &[usize]) -> Result<M>,
+    ) -> Option<Result<(Vec<Range<usize>>, M)>> {
+        let ranges = self.places.next()?;
+        let shape: Vec<usize> = ranges.iter().map(Range::len).collect();
+        let requests = ranges.iter().map(|range| Some(range.clone().into())).collect();
+        let options = ReadOptions { requests, ..self.options.clone() };
+        let tile = read(&Object::recognised(&self.stored, &options), &shape).and_then(|tile| {
+            self.monitor.as_ref().map_or(Ok(()), |monitor| monitor.advance(1))?;
+            Ok((ranges, tile))
+        });
+        if tile.is_err() {
+            self.places = Box::new(std::iter::empty());
+        }
+        Some(tile.map_err(|error| self.node.locate("", error)))
+    }
+}
+
+impl<M> Iterator for Tiles<M> {
+    type Item = Result<(Vec<Range<usize>>, M)>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let read = self.read;
+        self.cursor.next(|object, _| read(object))
+    }
+}
