@@ -1,0 +1,205 @@
+//! Opening the file that the user names, and finding things in it.
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use h5la::hdf5::{self, MinorErrorCode};
+use h5la::storage::Node;
+use h5la::vectors::UntypedVec;
+use h5la::{ErrorKind, File, Info, Listing, Order, Orientation, ReadOptions, VecOptions};
+
+use crate::text;
+
+/// How to read a file that does not say everything itself.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Hints {
+    /// The order of datasets that have no marker: column-major for HDF5.jl, rhdf5 and Armadillo
+    #[arg(long, value_parser = ["row-major", "column-major"])]
+    order: Option<String>,
+    /// The layout of a square sparse matrix that does not name its own
+    #[arg(long, value_parser = ["csr", "csc"])]
+    orientation: Option<String>,
+    /// Follow the file's references to other files on this machine
+    #[arg(long)]
+    allow_external: bool,
+}
+
+/// A file that is open for reading.
+pub struct Input {
+    pub path: PathBuf,
+    pub file: File,
+    pub options: ReadOptions,
+    allow_external: bool,
+}
+
+/// What a file holds. The parts of a vector are not listed as matrices.
+pub struct Contents {
+    pub listing: Listing,
+    pub vectors: Vec<(String, UntypedVec)>,
+}
+
+/// What a path leads to.
+#[allow(clippy::large_enum_variant, reason = "a command has one")]
+pub enum Item {
+    Matrix(Info),
+    Vector(UntypedVec),
+}
+
+impl Input {
+    pub fn open(path: &Path, hints: &Hints) -> Result<Self> {
+        let file = open_hdf5(path).with_context(|| format!("cannot open {path:?}"))?;
+        let mut options = ReadOptions::new();
+        if let Some(order) = &hints.order {
+            options = options.order(if order == "row-major" {
+                Order::RowMajor
+            } else {
+                Order::ColumnMajor
+            });
+        }
+        if let Some(layout) = &hints.orientation {
+            options = options.orientation(if layout == "csr" {
+                Orientation::Rows
+            } else {
+                Orientation::Columns
+            });
+        }
+        if hints.allow_external {
+            options = options.allow_external();
+        }
+        Ok(Self { path: path.to_owned(), file, options, allow_external: hints.allow_external })
+    }
+
+    pub fn contents(&self) -> Result<Contents> {
+        let (mut listing, mut vectors) =
+            (self.options.list_except(&self.file, UntypedVec::is_vector)?, Vec::new());
+        for path in std::mem::take(&mut listing.others) {
+            match self.vector(&path) {
+                Ok(Some(vector)) => vectors.push((path, vector)),
+                Ok(None) => listing.others.push(path),
+                Err(error) => listing.problems.push((path, error)),
+            }
+        }
+        Ok(Contents { listing, vectors })
+    }
+
+    fn vector(&self, path: &str) -> h5la::Result<Option<UntypedVec>> {
+        let node = Node::new(&self.file).allow_external(self.allow_external).open(path);
+        if !node.and_then(|node| node.to_group()).is_ok_and(|group| UntypedVec::is_vector(&group)) {
+            return Ok(None);
+        }
+        let options = if self.allow_external {
+            VecOptions::new().allow_external()
+        } else {
+            VecOptions::new()
+        };
+        options.open_untyped(&self.file, path).map(Some)
+    }
+
+    /// The item at a path, or else the file's main matrix, with its absolute path. `option` is how
+    /// the user gives a path.
+    pub fn find(&self, path: Option<&str>, option: &str) -> Result<(String, Item)> {
+        let path = match path {
+            Some(path) => format!("/{}", path.trim_matches('/')),
+            None => self.main_path(option)?,
+        };
+        if let Some(vector) = self.vector(&path)? {
+            return Ok((path, Item::Vector(vector)));
+        }
+        match self.options.inspect(&self.file, &path) {
+            Ok(info) => Ok((path, Item::Matrix(info))),
+            Err(error) => Err(self.suggest(&path, error)),
+        }
+    }
+
+    fn main_path(&self, option: &str) -> Result<String> {
+        let (contents, file) = (self.contents()?, &self.path);
+        match (&contents.listing.main, &contents.paths()[..], contents.listing.problems.first()) {
+            (Some(main), ..) => Ok(main.clone()),
+            (None, [only], None) => Ok((*only).to_owned()),
+            (None, [], None) => bail!("{file:?} holds no matrix"),
+            (None, [], Some((_, problem))) => Err(problem.clone().into()),
+            (None, paths, _) => {
+                bail!("{file:?} has no main matrix; give {option}, one of {}", text::some_of(paths))
+            }
+        }
+    }
+
+    /// Adds the paths that the user may have meant to the error for one that leads to no matrix.
+    fn suggest(&self, path: &str, error: h5la::Error) -> anyhow::Error {
+        let Ok(contents) = self.contents() else { return error.into() };
+        let (paths, file) = (contents.paths(), &self.path);
+        let group = format!("{}/", path.trim_end_matches('/'));
+        let within: Vec<&str> =
+            paths.iter().copied().filter(|own| own.starts_with(&group)).collect();
+        match (error.kind(), &nearest(path, &paths)[..]) {
+            (ErrorKind::Type, _) if !within.is_empty() => {
+                anyhow!("{path:?} in {file:?} is a group; it holds {}", text::some_of(&within))
+            }
+            (ErrorKind::NotFound, []) if !paths.is_empty() => {
+                anyhow!("{error}; the file holds {}", text::some_of(&paths))
+            }
+            (ErrorKind::NotFound, near @ [_, ..]) => {
+                anyhow!("{error}; did you mean {}?", near.join(" or "))
+            }
+            _ => error.into(),
+        }
+    }
+}
+
+impl Contents {
+    fn paths(&self) -> Vec<&str> {
+        let matrices = self.listing.matrices.iter().map(|entry| &*entry.path);
+        matrices.chain(self.vectors.iter().map(|(path, _)| &**path)).collect()
+    }
+}
+
+/// The few paths that are most like `wanted`, as a whole or in their last name.
+fn nearest<'a>(wanted: &str, paths: &[&'a str]) -> Vec<&'a str> {
+    const LEAST_LIKENESS: f64 = 0.6;
+    let spellings =
+        |path: &str| [path, path.rsplit('/').next().unwrap_or(path)].map(str::to_lowercase);
+    let wanted = spellings(wanted);
+    let likeness = |path: &'a str| {
+        let own = spellings(path);
+        let [whole, last] =
+            [0, 1].map(|part| strsim::normalized_damerau_levenshtein(&wanted[part], &own[part]));
+        (whole.max(last) >= LEAST_LIKENESS).then_some((whole + last, path))
+    };
+    let mut near: Vec<(f64, &str)> = paths.iter().filter_map(|path| likeness(path)).collect();
+    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    near.into_iter().take(3).map(|(_, path)| path).collect()
+}
+
+fn open_hdf5(path: &Path) -> Result<File> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        bail!(if metadata.is_dir() { "it is a folder" } else { "it is not a regular file" });
+    }
+    let mut start = Vec::new();
+    fs::File::open(path)?.take(128).read_to_end(&mut start)?;
+    File::open(path).map_err(|error| diagnose(path, &start, error))
+}
+
+fn diagnose(path: &Path, start: &[u8], error: hdf5::Error) -> anyhow::Error {
+    const SAVE_AGAIN: &str = "save it again with `save(..., '-v7.3')`";
+    if error.contains_minor(MinorErrorCode::CantLockFile) {
+        return anyhow!("another program has it open for writing");
+    }
+    // Version 4 has no header. It starts with a type code below 5000, in either byte order.
+    let is_version_4 = path.extension().is_some_and(|extension| extension == "mat")
+        && start
+            .first_chunk()
+            .is_some_and(|&code| u32::from_le_bytes(code).min(u32::from_be_bytes(code)) < 5000);
+    match start {
+        _ if !error.contains_minor(MinorErrorCode::NotHdf5) => h5la::Error::from(error).into(),
+        [] => anyhow!("it is empty, not an HDF5 file"),
+        _ if start.starts_with(b"MATLAB 5.0 MAT-file") || is_version_4 => {
+            anyhow!("it is a MATLAB file older than v7.3, which is not HDF5; {SAVE_AGAIN}")
+        }
+        [0x1f, 0x8b, ..] => anyhow!("it is not an HDF5 file, but a gzip archive; unpack it first"),
+        _ => anyhow!("it is not an HDF5 file"),
+    }
+}
