@@ -55,6 +55,17 @@ impl Buffer {
         self.blocks.as_mut_ptr().cast::<u8>().wrapping_add(self.len)
     }
 
+    /// Asks for the memory a little past the end. Another core has just read it, and small stores
+    /// would otherwise wait for each cache line in turn.
+    #[inline]
+    pub fn prefetch(&mut self) {
+        // SAFETY: a prefetch changes nothing, and never faults.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::asm!("prefetchw [{} + 4096]", in(reg) self.end(), options(nostack, preserves_flags, readonly));
+        }
+    }
+
     #[cold]
     fn grow(&mut self, bytes: usize) {
         let blocks = self.len.saturating_add(bytes).div_ceil(ALIGNMENT);

@@ -112,6 +112,7 @@ impl<T: 'static> H5Vec<T> {
         if len >= self.plain_room {
             return false;
         }
+        bytes.prefetch();
         // SAFETY: `plain_room` is a whole number of rows within the buffer's capacity, and is not
         // zero only if a `T` is a valid row.
         unsafe {
