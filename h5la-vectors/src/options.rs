@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use h5la_core::Result;
 use h5la_core::hdf5::Group;
-use h5la_core::storage::{Compression, Node, NodeKind, Place, Storage};
+use h5la_core::storage::{Compression, Node, NodeKind, Place, Storage, check_own_layout};
 
 use crate::compatibility::compare;
 use crate::error::{ensure, error, in_field};
@@ -143,6 +143,7 @@ impl VecOptions {
             layout.validate()?;
             ensure!(self.chunk_len != Some(0), InvalidInput, "the chunk length is 0");
             Storage { compression: self.compression, ..Storage::default() }.check()?;
+            check_own_layout(parent, name)?;
             let place = Place::new(parent.clone(), name, self.replace)?;
             let root = store::create(parent, &layout, self.chunk_len, self.compression)?;
             let store = Store::open(root.clone(), layout, Scope::default())?;

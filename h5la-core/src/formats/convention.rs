@@ -13,14 +13,11 @@ use crate::{ElementType, Order, Orientation, Result, TextStyle};
 
 /// How a format stores one value. Objects are made without a name, in the file of `file`.
 pub(crate) trait Convention: Debug + Sync {
+    fn format(&self) -> Format;
+
     /// The user's choices, as the format changes them.
     fn settings<'a>(&self, chosen: &'a Settings) -> Result<Cow<'a, Settings>> {
         Ok(Cow::Borrowed(chosen))
-    }
-
-    /// Whether an AnnData element may stand where this convention holds.
-    fn admits_anndata(&self) -> bool {
-        false
     }
 
     /// Whether a list of strings has parts outside its own object.

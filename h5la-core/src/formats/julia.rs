@@ -86,6 +86,10 @@ pub(super) fn target(format: Format) -> Result<Target> {
 struct Jld;
 
 impl Convention for Jld {
+    fn format(&self) -> Format {
+        Format::Jld
+    }
+
     fn dense_layout(&self, element: &ElementType, _: Order) -> Result<DenseLayout> {
         let is_plain =
             element.is_integer() || matches!(element, ElementType::F32 | ElementType::F64);

@@ -31,6 +31,7 @@ pub(crate) use self::labels::Table;
 pub(crate) use self::metadata::{write_attribute, write_text};
 pub(crate) use self::recognise::{Role, main_paths, recognise, role, table};
 pub(crate) use self::target::Target;
+pub use self::target::check_own_layout;
 use crate::dense::StoredDense;
 use crate::sparse::StoredSparse;
 use crate::transfer::{Array, Callback, Storage};

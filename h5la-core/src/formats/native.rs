@@ -2,7 +2,7 @@
 
 use super::metadata::{set_text_attribute, text_attribute, write_extents};
 use super::site::Site;
-use super::{Column, Contents, Convention, Hints, Table, WholeFile, recognise, scipy};
+use super::{Column, Contents, Convention, Format, Hints, Table, WholeFile, recognise, scipy};
 use crate::dense::{DenseLayout, StoredDense};
 use crate::error::error;
 use crate::raw::Node;
@@ -97,8 +97,8 @@ pub(crate) fn mark_sparse(group: &Node, shape: [usize; 2]) -> Result<()> {
 pub(super) struct Native;
 
 impl Convention for Native {
-    fn admits_anndata(&self) -> bool {
-        true
+    fn format(&self) -> Format {
+        Format::H5la
     }
 
     fn dense_layout(&self, element: &ElementType, order: Order) -> Result<DenseLayout> {

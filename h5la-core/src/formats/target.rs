@@ -39,7 +39,7 @@ impl Target {
         let identity = parent.identity()?;
         let site = Site::below(parent, identity, name)?;
         match declared_format(parent, identity)? {
-            Some(Format::Matlab) => return matlab::target(site.as_ref()),
+            Some(Format::Matlab) => return matlab::target(site.as_ref(), name),
             Some(format) => return julia::target(format),
             None => {}
         }
@@ -74,10 +74,11 @@ impl Target {
 
     /// The same place for an AnnData element, unless it is in a file of another format.
     pub fn for_anndata_element(self) -> Result<Self> {
+        let format = self.convention.format();
         ensure!(
-            self.convention.admits_anndata(),
+            matches!(format, Format::H5la | Format::AnnData),
             Convention,
-            "the file's format has no place for an AnnData element; `write` follows its own conventions"
+            "{format} files have no place for an AnnData element; `write` follows their own conventions"
         );
         Ok(Self { convention: &anndata::AnnData, ..self })
     }
@@ -131,4 +132,15 @@ impl Target {
             .and_then(|()| self.old_parts.iter().try_for_each(unlink))
             .map_err(|error| place.locate(error))
     }
+}
+
+/// Refuses a name at which a layout of the caller's own would break a foreign file's conventions.
+pub fn check_own_layout(parent: &Node, name: &str) -> Result<()> {
+    let format = Target::find(parent, name)?.convention.format();
+    ensure!(
+        format == Format::H5la,
+        Convention,
+        "{format} files have no place for this layout; use a file of its own, or `write` a matrix"
+    );
+    Ok(())
 }

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use super::labels::plain_column;
 use super::metadata::{set_scalar_attribute, set_text_attribute, write_extents};
-use super::{Contents, Convention, Settings, Table, WholeFile, as_matrix, native, write_text};
+use super::{
+    Contents, Convention, Format, Settings, Table, WholeFile, as_matrix, native, write_text,
+};
 use crate::dense::{DenseLayout, Form};
 use crate::error::{ensure, error};
 use crate::raw::{Node, NodeKind};
@@ -56,6 +58,10 @@ pub(super) fn table(group: &Node, axis: usize) -> Result<Table> {
 pub(super) struct Tenx;
 
 impl Convention for Tenx {
+    fn format(&self) -> Format {
+        Format::Tenx
+    }
+
     fn dense_layout(&self, _: &ElementType, _: Order) -> Result<DenseLayout> {
         Err(error!(Convention, "a 10x matrix is sparse"))
     }

@@ -7,7 +7,7 @@ use crate::formats::metadata::set_text_attribute;
 use crate::formats::site::Site;
 use crate::formats::target::Room;
 use crate::formats::{
-    Contents, Convention, Target, WholeFile, native, write_attribute, write_text,
+    Contents, Convention, Format, Target, WholeFile, native, write_attribute, write_text,
 };
 use crate::raw::{Node, NodeKind};
 use crate::sparse::{SparseLayout, SparseLimits};
@@ -64,8 +64,8 @@ impl Slot<'_> {
 }
 
 impl Convention for AnnData {
-    fn admits_anndata(&self) -> bool {
-        true
+    fn format(&self) -> Format {
+        Format::AnnData
     }
 
     fn dense_layout(&self, element: &ElementType, _: Order) -> Result<DenseLayout> {

@@ -11,7 +11,7 @@ use crate::error::{ensure, error};
 use crate::formats::site::Site;
 use crate::formats::target::Room;
 use crate::formats::{
-    Contents, Convention, Settings, Target, WholeFile, as_matrix, native, write_text,
+    Contents, Convention, Format, Settings, Target, WholeFile, as_matrix, native, write_text,
 };
 use crate::raw::Node;
 use crate::sparse::{Compressed, SparseLayout, SparseView};
@@ -68,6 +68,10 @@ fn real_numbers_only(element: &ElementType) -> Result<()> {
 }
 
 impl Convention for Loom {
+    fn format(&self) -> Format {
+        Format::Loom
+    }
+
     /// Loom stores the zeros of sparse counts too, so it is compressed as loompy's files are.
     fn settings<'a>(&self, chosen: &'a Settings) -> Result<Cow<'a, Settings>> {
         let mut settings = chosen.clone();
@@ -142,6 +146,10 @@ fn refuse_blocks<T>() -> Result<T> {
 }
 
 impl Convention for Graph {
+    fn format(&self) -> Format {
+        Format::Loom
+    }
+
     fn dense_layout(&self, _: &ElementType, _: Order) -> Result<DenseLayout> {
         refuse_blocks()
     }

@@ -11,7 +11,9 @@ use crate::formats::metadata::{
     set_scalar_attribute, set_text_attribute, text_attribute, write_extents,
 };
 use crate::formats::site::Site;
-use crate::formats::{Contents, Convention, Settings, Target, WholeFile, as_matrix, native};
+use crate::formats::{
+    Contents, Convention, Format, Settings, Target, WholeFile, as_matrix, native,
+};
 use crate::raw::{Identity, Node, NodeKind};
 use crate::sparse::{SparseLayout, SparseLimits};
 use crate::transfer::{Compression, Storage, View};
@@ -39,8 +41,8 @@ fn check_name(name: &str) -> Result<()> {
 }
 
 /// A path leads through structs. Below a group that is still being built, there is no site.
-pub(in crate::formats) fn target(site: Option<&Site>) -> Result<Target> {
-    let Some(site) = site else { return Ok(Target::new(&Matlab)) };
+pub(in crate::formats) fn target(site: Option<&Site>, name: &str) -> Result<Target> {
+    let Some(site) = site else { return check_name(name).map(|()| Target::new(&Matlab)) };
     let parts = site.parts();
     parts.iter().try_for_each(|name| check_name(name))?;
     for len in 1..parts.len() {
@@ -173,6 +175,10 @@ fn write_cells(file: &Node, strings: &[&str]) -> Result<Node> {
 }
 
 impl Convention for Matlab {
+    fn format(&self) -> Format {
+        Format::Matlab
+    }
+
     fn keeps_text_aside(&self) -> bool {
         true
     }
