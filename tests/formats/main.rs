@@ -3,7 +3,13 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod armadillo;
 mod corpus;
 mod export;
+mod files;
+mod from_python;
+mod fuzz;
+mod hosts;
+mod listing;
 mod samples;
 mod to_python;

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use h5la::{Complex, Export, File, Format, WriteOptions, f16};
+use h5la::{Complex, Export, Format, WriteOptions, f16};
 use ndarray::{Array2, Array3};
 use sprs::CsMat;
 
 use crate::common::python;
+use crate::files::unlocked;
 use crate::samples::*;
 
 fn whole_files(folder: &Path) {
@@ -44,7 +45,7 @@ fn whole_files(folder: &Path) {
 fn additions(folder: &Path) -> h5la::Result<()> {
     let reopen = |from: &str, to: &str| {
         std::fs::copy(folder.join(from), folder.join(to)).unwrap();
-        File::open_rw(folder.join(to)).unwrap()
+        unlocked().open_rw(folder.join(to)).unwrap()
     };
     let file = reopen("csr.h5ad", "added.h5ad");
     h5la::write(&file, "layers/dense", &matrix(CELLS, GENES))?;
@@ -92,7 +93,7 @@ fn additions(folder: &Path) -> h5la::Result<()> {
     h5la::write(&file, "run/title", "first")?;
     h5la::write(&file, "steps", &["filter", "scale"])?;
 
-    let file = File::create(folder.join("elements.h5"))?;
+    let file = unlocked().create(folder.join("elements.h5"))?;
     h5la::write_anndata_element(&file, "dense", &matrix(3, 4))?;
     h5la::write_anndata_element(
         &file,

@@ -19,7 +19,5 @@ def numbered(prefix: str, count: int) -> list[str]:
 
 GENE_NAMES = numbered("gene", GENES)
 GENE_IDS = numbered("ENSG", GENES)
-GENE_TYPES = [
-    "Antibody Capture" if gene % 10 == 9 else "Gene Expression" for gene in range(GENES)
-]
+GENE_TYPES = ["Antibody Capture" if gene % 10 == 9 else "Gene Expression" for gene in range(GENES)]
 CELL_NAMES = numbered("cell", CELLS)

@@ -1,0 +1,62 @@
+//! A listing ends, and survives whatever is broken.
+
+use h5la::{ErrorKind, ReadOptions};
+
+use crate::common::{Scratch, fails};
+use crate::files::paths;
+use crate::samples::*;
+
+#[test]
+fn cycles_end_and_a_group_is_found_by_its_own_name() {
+    let (_scratch, file) = Scratch::file();
+    h5la::write(&file, "z/m", &csr(2, 3)).unwrap();
+    file.link_hard("/", "z/root").unwrap();
+    file.link_soft("/z", "alias").unwrap();
+    assert_eq!(paths(&file), ["/z/m"]);
+    assert_eq!(h5la::list(&file).unwrap().groups, ["/", "/z"]);
+    assert_eq!(h5la::main_matrix(&file).unwrap(), "/z/m");
+}
+
+#[test]
+fn broken_objects_are_reported_beside_the_rest() {
+    let ((other, other_file), (_scratch, file)) = (Scratch::file(), Scratch::file());
+    h5la::write(&other_file, "m", &array(2, 2)).unwrap();
+    h5la::write(&file, "good", &array(2, 3)).unwrap();
+    h5la::write(&file, "broken", &csr(2, 3)).unwrap();
+    file.unlink("broken/indices").unwrap();
+    file.link_soft("/nowhere", "dangling").unwrap();
+    file.link_soft("/loop", "loop").unwrap();
+    file.link_external(other.path.to_str().unwrap(), "m", "outside").unwrap();
+    h5la::write(&file, &"deep/".repeat(200), &[1]).unwrap();
+
+    let listing = h5la::list(&file).unwrap();
+    assert_eq!(listing.matrices.iter().map(|entry| &entry.path).collect::<Vec<_>>(), ["/good"]);
+    let top = |path: &str| path.split('/').nth(1).unwrap().to_owned();
+    let problems: Vec<_> = listing.problems.iter().map(|(path, _)| top(path)).collect();
+    assert_eq!(problems, ["broken", "dangling", "deep", "loop", "outside"]);
+    assert_eq!(listing.problems[2].1.kind(), ErrorKind::Limit);
+    assert_eq!(listing.problems[4].1.kind(), ErrorKind::External);
+    let trusting = ReadOptions::new().allow_external().list(&file).unwrap();
+    assert_eq!(trusting.matrices[1].path, "/outside");
+}
+
+#[test]
+fn the_main_matrix_is_the_only_one_or_an_error_lists_them() {
+    let (_scratch, file) = Scratch::file();
+    fails(h5la::main_matrix(&file), ErrorKind::NotFound, &["no matrix"]);
+    h5la::write(&file, "set/indices", &[1, 2]).unwrap();
+    h5la::write(&file, "set/data", &array(2, 3)).unwrap();
+    h5la::write(&file, "seed", &7).unwrap();
+    assert_eq!(h5la::main_matrix(&file).unwrap(), "/set/data");
+    h5la::write(&file, "second", &array(2, 3)).unwrap();
+    fails(h5la::main_matrix(&file), ErrorKind::Ambiguous, &["/second", "/set/data"]);
+}
+
+#[test]
+fn names_of_the_wrong_length_are_an_error() {
+    let (_scratch, file) = Scratch::file();
+    h5la::write(&file, "m", &array(2, 3)).unwrap();
+    assert_eq!(h5la::row_names(&file, "m").unwrap(), None);
+    h5la::write(&file, "m_row_names", &["a", "b", "c"]).unwrap();
+    fails(h5la::row_names(&file, "m"), ErrorKind::Corrupt, &["expected 2", "found 3"]);
+}
