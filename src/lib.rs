@@ -53,6 +53,8 @@ mod manual {
     struct Types;
     #[doc = include_str!("../docs/storage.md")]
     struct Storage;
+    #[doc = include_str!("../docs/formats.md")]
+    struct Formats;
     #[doc = include_str!("../docs/large-matrices.md")]
     struct LargeMatrices;
     #[doc = include_str!("../docs/vectors.md")]

@@ -95,3 +95,8 @@ pub fn print_row(workload: &str, seconds: f64, peers: &[Peer]) {
         hardest.name
     );
 }
+
+/// As `fingerprint` in `peers.py`.
+pub fn weight(row: usize, col: usize) -> f64 {
+    ((row % 13 + 1) * (col % 7 + 1)) as f64
+}

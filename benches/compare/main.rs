@@ -9,7 +9,7 @@ mod sparse;
 
 use std::path::PathBuf;
 
-use common::{Python, RUNS};
+use common::{Python, RUNS, weight};
 use h5la::File;
 use serde_json::{Value, json};
 
@@ -59,11 +59,6 @@ impl Bench {
         }
         reply["seconds"].as_f64().unwrap()
     }
-}
-
-/// As `fingerprint` in `peers.py`.
-fn weight(row: usize, col: usize) -> f64 {
-    ((row % 13 + 1) * (col % 7 + 1)) as f64
 }
 
 fn main() {
