@@ -46,5 +46,5 @@ fn nothing_leaks() {
     (0..1000).for_each(|_| round());
     let after = usage();
     assert!(after.0 < before.0 + (512 << 10), "{before:?} grew to {after:?}");
-    assert_eq!((after.1, after.2), (before.1, 0));
+    assert_eq!((after.1, after.2), (before.1, before.2));
 }

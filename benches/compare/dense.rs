@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::common::{Peer, is_selected, print_row};
 use crate::{Bench, weight};
 
-trait Number: Element + H5Type + nalgebra::Scalar {
+pub trait Number: Element + H5Type + nalgebra::Scalar {
     fn new(value: f64) -> Self;
     fn real(self) -> f64;
 }
@@ -84,7 +84,7 @@ impl<T: Number> Library<T> for faer::Mat<T> {
 }
 
 #[derive(Clone, Copy)]
-enum Data {
+pub enum Data {
     /// A smooth field with noise, quantised as an instrument would.
     Measured,
     /// Every bit of the mantissa is random.
@@ -93,7 +93,7 @@ enum Data {
     Counts,
 }
 
-fn values<T: Number>(shape: [usize; 2], data: Data) -> Array2<T> {
+pub fn values<T: Number>(shape: [usize; 2], data: Data) -> Array2<T> {
     let mut rng = fastrand::Rng::with_seed(1);
     Array2::from_shape_fn(shape, |(row, col)| {
         T::new(match data {

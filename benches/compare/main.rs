@@ -4,6 +4,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod dense;
+mod features;
 mod small;
 mod sparse;
 
@@ -69,4 +70,5 @@ fn main() {
     dense::run(&mut bench);
     sparse::run(&mut bench);
     small::run(&mut bench);
+    features::run(&mut bench);
 }

@@ -13,7 +13,7 @@ use crate::{Bench, weight};
 type Parts = (Vec<usize>, Vec<usize>, Vec<f64>);
 
 /// About `per_column` small counts in each column.
-fn counts([rows, cols]: [usize; 2], per_column: usize) -> CsMat<f64> {
+pub fn counts([rows, cols]: [usize; 2], per_column: usize) -> CsMat<f64> {
     let (mut rng, (mut pointers, mut indices, mut values)) =
         (fastrand::Rng::with_seed(2), (vec![0], Vec::new(), Vec::new()));
     for _ in 0..cols {

@@ -1,6 +1,7 @@
 """h5py, scipy and hidefix as peers: times each request on stdin, and answers on stdout."""
 
 import json
+import os
 import statistics
 import sys
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import h5py
+import hdf5plugin
 import hidefix
 import numpy as np
 import scipy.sparse
@@ -42,14 +44,20 @@ def load_dense(path: str) -> Any:
 def load_sparse(path: str) -> Any:
     with h5py.File(path) as file:
         group = file["m"]
-        matrix = scipy.sparse.csc_array((group["data"][()], group["indices"][()], group["indptr"][()]), shape=group["shape"][()])
+        matrix = scipy.sparse.csc_array(
+            (group["data"][()], group["indices"][()], group["indptr"][()]), shape=group["shape"][()]
+        )
     matrix.sort_indices()
     return matrix
 
 
 def dense_read(request: Request) -> Callable[[], Any]:
     path = request["input"]
-    return (lambda: np.asfortranarray(load_dense(path))) if request["other"] else lambda: load_dense(path)
+    return (
+        (lambda: np.asfortranarray(load_dense(path)))
+        if request["other"]
+        else lambda: load_dense(path)
+    )
 
 
 def hidefix_read(request: Request) -> Callable[[], Any]:
@@ -58,7 +66,9 @@ def hidefix_read(request: Request) -> Callable[[], Any]:
 
 def dense_write(request: Request) -> Callable[[], Any]:
     matrix = np.asarray(load_dense(request["input"]), order="F" if request["other"] else "C")
-    options = {"shuffle": True, "compression": "gzip", "compression_opts": 4} if request["gzip"] else {}
+    options = (
+        {"shuffle": True, "compression": "gzip", "compression_opts": 4} if request["gzip"] else {}
+    )
 
     def write() -> None:
         with h5py.File(request["output"], "w") as file:
@@ -71,12 +81,113 @@ def sparse_read(request: Request) -> Callable[[], Any]:
     return lambda: load_sparse(request["input"])
 
 
+def stored_read(request: Request) -> Callable[[], Any]:
+    """Stores the input again as the request says, for both sides to read."""
+    path, matrix = request["input"], load_dense(request["input"])
+    options: dict[str, Any] = {
+        "f32": {"dtype": "f4"},
+        "big-endian": {"dtype": ">f8"},
+        "plain chunks": {"chunks": True},
+        "gzip 64 x 64": {"chunks": (64, 64), "compression": "gzip"},
+        "lzf": {"shuffle": True, "compression": "lzf"},
+        "zstd": {"shuffle": True, **hdf5plugin.Zstd()},
+        "lz4": {"shuffle": True, **hdf5plugin.LZ4()},
+        "blosc": hdf5plugin.Blosc(),
+    }
+    with h5py.File(path, "w") as file:
+        file.create_dataset("m", data=matrix, **options[request["storage"]])
+    os.sync()
+    return lambda: load_dense(path).astype("=f8", copy=False)
+
+
+def select(request: Request) -> Callable[[], Any]:
+    def read() -> Any:
+        with h5py.File(request["input"]) as file:
+            return file["m"][:, request["list"]] if request["axis"] else file["m"][request["list"]]
+
+    return read
+
+
+def write_blocks(request: Request) -> Callable[[], Any]:
+    matrix = load_dense(request["input"])
+    options = (
+        {"shuffle": True, "compression": "gzip", "compression_opts": 1} if request["gzip"] else {}
+    )
+
+    def write() -> None:
+        with h5py.File(request["output"], "w") as file:
+            dataset = file.create_dataset("m", matrix.shape, matrix.dtype, **options)
+            for row in range(0, len(matrix), 50):
+                dataset[row : row + 50] = matrix[row : row + 50]
+
+    return write
+
+
+def read_blocks(request: Request) -> Callable[[], Any]:
+    def read() -> Any:
+        with h5py.File(request["input"]) as file:
+            dataset = file["m"]
+            for row in range(0, len(dataset), 50):
+                block = dataset[row : row + 50]
+            return block
+
+    return read
+
+
+def sparse_write(request: Request) -> Callable[[], Any]:
+    matrix = load_sparse(request["input"]).asformat(request["form"])
+    if request["form"] == "coo":
+        order = np.random.default_rng(0).permutation(matrix.nnz)
+        matrix = scipy.sparse.coo_array(
+            (matrix.data[order], (matrix.row[order], matrix.col[order])), matrix.shape
+        )
+
+    def write() -> None:
+        csc = matrix.tocsc()
+        with h5py.File(request["output"], "w") as file:
+            file.update(data=csc.data, indices=csc.indices, indptr=csc.indptr, shape=csc.shape)
+
+    return write
+
+
+def sparse_as(request: Request) -> Callable[[], Any]:
+    path = request["input"]
+
+    def half() -> Any:
+        matrix = load_sparse(path)
+        return matrix[: matrix.shape[0] // 2]
+
+    return {
+        "csr": lambda: load_sparse(path).tocsr(),
+        "dense": lambda: load_sparse(path).toarray(order="C"),
+        "half": half,
+        "from dense": lambda: scipy.sparse.csr_array(load_dense(path)),
+    }[request["form"]]
+
+
+DENSE_TASKS = (
+    dense_read,
+    hidefix_read,
+    dense_write,
+    stored_read,
+    select,
+    write_blocks,
+    read_blocks,
+)
+SPARSE_TASKS = (sparse_read, sparse_write, sparse_as)
+
+
 def main() -> None:
-    tasks = {task.__name__: task for task in (dense_read, hidefix_read, dense_write, sparse_read)}
+    tasks = {task.__name__: task for task in DENSE_TASKS + SPARSE_TASKS}
     for line in sys.stdin:
         request = json.loads(line)
         seconds, result = timed(request, tasks[request["task"]](request))
-        print(json.dumps({"seconds": seconds, "fingerprint": None if result is None else fingerprint(result)}), flush=True)
+        print(
+            json.dumps(
+                {"seconds": seconds, "fingerprint": None if result is None else fingerprint(result)}
+            ),
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

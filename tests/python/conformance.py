@@ -10,8 +10,19 @@ import scipy.sparse
 
 PARTICLE = np.dtype([("kind", "u1"), ("position", "f8", 2), ("alive", "?"), ("phase", "c8")])
 TYPES = {f"{kind}{8 * size}": np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)}
-TYPES |= {"isize": np.dtype(np.intp), "usize": np.dtype(np.uintp), "bool": np.dtype(bool), "particle": PARTICLE}
-TYPES |= {"f16": np.dtype("f2"), "f32": np.dtype("f4"), "f64": np.dtype("f8"), "c64": np.dtype("c8"), "c128": np.dtype("c16")}
+TYPES |= {
+    "isize": np.dtype(np.intp),
+    "usize": np.dtype(np.uintp),
+    "bool": np.dtype(bool),
+    "particle": PARTICLE,
+}
+TYPES |= {
+    "f16": np.dtype("f2"),
+    "f32": np.dtype("f4"),
+    "f64": np.dtype("f8"),
+    "c64": np.dtype("c8"),
+    "c128": np.dtype("c16"),
+}
 SHAPE = (5, 4)
 LABELS = ["", "a", "naïve", "日本語 ✓"]
 
@@ -31,19 +42,28 @@ def from_codes(codes, name):
         values["phase"] = from_codes(codes, "c64")
         return values
     quarters, thirds = codes / 4 - 10.125, codes / 3
-    by_name = {"f64": thirds, "bool": codes % 3 != 0, "c64": quarters + 1j * codes, "c128": thirds - 1j * codes}
+    by_name = {
+        "f64": thirds,
+        "bool": codes % 3 != 0,
+        "c64": quarters + 1j * codes,
+        "c128": thirds - 1j * codes,
+    }
     return np.asarray(by_name.get(name, quarters)).astype(dtype)
 
 
 def codes_of(shape):
-    weighted = (index * weight for index, weight in zip(np.indices(shape), [7, 3, 11, 17, 23, 29, 31]))
+    weighted = (
+        index * weight for index, weight in zip(np.indices(shape), [7, 3, 11, 17, 23, 29, 31])
+    )
     return np.asarray(sum(weighted, np.zeros(shape, int)) % 100 + 1)
 
 
 def sparse_codes(shape):
     """scipy holds neither float16 nor structs, so it arranges the codes."""
     row, col = np.indices(shape)
-    return scipy.sparse.csc_array(codes_of(shape) * ((row != 3) & (col != 2) & ((row + 2 * col) % 3 != 1)))
+    return scipy.sparse.csc_array(
+        codes_of(shape) * ((row != 3) & (col != 2) & ((row + 2 * col) % 3 != 1))
+    )
 
 
 def save_sparse(parent, path, codes, name, index_type, **options):
@@ -62,7 +82,9 @@ def make_type(group, name):
     matrix = values(*SHAPE)
     group["matrix/plain"] = matrix
     group["matrix/big-endian"] = matrix.astype(matrix.dtype.newbyteorder(">"))
-    group.create_dataset("matrix/gzip", data=matrix, chunks=(2, 3), shuffle=True, compression="gzip")
+    group.create_dataset(
+        "matrix/gzip", data=matrix, chunks=(2, 3), shuffle=True, compression="gzip"
+    )
     group.create_dataset("matrix/marked", data=matrix.T).attrs["h5la_order"] = "column-major"
     if name == "particle":
         group["matrix/padded"] = matrix.astype(np.dtype(PARTICLE.descr, align=True))
@@ -82,7 +104,9 @@ def make_type(group, name):
     descending = codes[::-1]
     descending.sort_indices()
     descending.indices = SHAPE[0] - 1 - descending.indices
-    save_sparse(group, "sparse/descending", descending, name, ">i8", compression="gzip", shuffle=True)
+    save_sparse(
+        group, "sparse/descending", descending, name, ">i8", compression="gzip", shuffle=True
+    )
     save_sparse(group, "sparse vector/column", codes[:, [0]].tocsr(), name, "i4")
     save_sparse(group, "sparse vector/row", codes[:, [0]].T.tocsc(), name, "i8")
 
@@ -108,14 +132,25 @@ def check_sparse(group, name, shape):
     assert_same(group["indices"][()], codes.indices.astype("u4"))
     assert_same(group["data"][()], from_codes(codes.data, name))
     if name not in ("f16", "particle"):
-        matrix = scipy.sparse.csc_array(tuple(group[key][()] for key in ("data", "indices", "indptr")), shape=group["shape"][()])
-        assert_same(matrix.toarray(), np.where(codes.toarray(), from_codes(codes_of(shape), name), TYPES[name].type(0)))
+        matrix = scipy.sparse.csc_array(
+            tuple(group[key][()] for key in ("data", "indices", "indptr")), shape=group["shape"][()]
+        )
+        assert_same(
+            matrix.toarray(),
+            np.where(codes.toarray(), from_codes(codes_of(shape), name), TYPES[name].type(0)),
+        )
 
 
 def check_dense(dataset, name, shape, layout):
-    codes = np.broadcast_to(codes_of((1, shape[1])), shape) if layout == "repeated row" else codes_of(shape)
+    codes = (
+        np.broadcast_to(codes_of((1, shape[1])), shape)
+        if layout == "repeated row"
+        else codes_of(shape)
+    )
     expected = np.asarray(from_codes(codes, name))
-    assert dict(dataset.attrs) == ({"h5la_order": layout} if layout in ("column-major", "row") else {})
+    assert dict(dataset.attrs) == (
+        {"h5la_order": layout} if layout in ("column-major", "row") else {}
+    )
     assert_same(dataset[...], expected.T if layout == "column-major" else expected)
 
 
@@ -150,12 +185,19 @@ def strings(written, made):
             assert list(file[name].asstr()) == LABELS
         assert file["none"].shape == (0,)
     with h5py.File(made, "w") as file:
-        variable, encoded = np.array(LABELS, h5py.string_dtype()), [label.encode() for label in LABELS]
+        variable, encoded = (
+            np.array(LABELS, h5py.string_dtype()),
+            [label.encode() for label in LABELS],
+        )
         file["variable"] = variable
         file["column"] = variable[:, None]
         file["fixed"] = np.array(encoded, h5py.string_dtype(length=13))
-        file.create_dataset("wide", data=np.array(encoded, "S256"), shuffle=True, compression="gzip")
-        file.create_dataset("lzf", data=variable, chunks=(500,), maxshape=(None,), compression="lzf")
+        file.create_dataset(
+            "wide", data=np.array(encoded, "S256"), shuffle=True, compression="gzip"
+        )
+        file.create_dataset(
+            "lzf", data=variable, chunks=(500,), maxshape=(None,), compression="lzf"
+        )
         file.create_dataset("zstd", data=np.array(encoded, "S64"), **hdf5plugin.Zstd())
         for width in (1, 18, 256):
             file[f"ascii_{width}"] = np.array(["A", "", "C"], f"S{width}")

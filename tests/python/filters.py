@@ -22,7 +22,10 @@ FILTERS = {
     "blosc bitshuffle": hdf5plugin.Blosc("lz4", shuffle=hdf5plugin.Blosc.BITSHUFFLE),
     "scaleoffset gzip": {"scaleoffset": 0, "compression": "gzip"},
     "scaleoffset lzf": {"scaleoffset": 0, "compression": "lzf"},
-} | {f"blosc {codec}": hdf5plugin.Blosc(codec) for codec in ("blosclz", "lz4", "lz4hc", "zlib", "zstd")}
+} | {
+    f"blosc {codec}": hdf5plugin.Blosc(codec)
+    for codec in ("blosclz", "lz4", "lz4hc", "zlib", "zstd")
+}
 
 
 def make(path):
@@ -33,14 +36,25 @@ def make(path):
         for name, options in FILTERS.items():
             for dtype in ("<i4", ">i8"):
                 if "scaleoffset" not in options or dtype == "<i4":
-                    file.create_dataset(f"smooth/{name} {dtype}", data=SMOOTH.astype(dtype), chunks=(64, 64), **options)
+                    file.create_dataset(
+                        f"smooth/{name} {dtype}",
+                        data=SMOOTH.astype(dtype),
+                        chunks=(64, 64),
+                        **options,
+                    )
             if "scaleoffset" not in options:
                 file.create_dataset(f"random/{name}", data=noise, chunks=(50, 35), **options)
         file.create_dataset("bzip2", data=SMOOTH, **hdf5plugin.BZip2())
         for name in ("gzip", "fletcher32", "lzf", "zstd", "lz4", "blosc lz4"):
-            dataset = file.create_dataset(f"damaged/{name}", data=SMOOTH, chunks=(64, 64), **FILTERS[name])
+            dataset = file.create_dataset(
+                f"damaged/{name}", data=SMOOTH, chunks=(64, 64), **FILTERS[name]
+            )
             mask, chunk = dataset.id.read_direct_chunk((64, 128))
-            damaged = bytes([chunk[0] ^ 1]) + chunk[1:] if name == "fletcher32" else chunk[: len(chunk) // 2]
+            damaged = (
+                bytes([chunk[0] ^ 1]) + chunk[1:]
+                if name == "fletcher32"
+                else chunk[: len(chunk) // 2]
+            )
             dataset.id.write_direct_chunk((64, 128), damaged, mask)
 
 

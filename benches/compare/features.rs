@@ -1,0 +1,243 @@
+//! The rest of the surface, where the only target is not to be slower than what a user would
+//! otherwise use. Each case runs at two sizes, so that growth shows.
+
+use h5la::hdf5::types::{FixedAscii, VarLenUnicode};
+use h5la::{File, ReadOptions, WriteOptions};
+use nalgebra_sparse::CsrMatrix;
+use ndarray::{Array2, Axis};
+use serde_json::json;
+use sprs::{CsMat, TriMat};
+
+use crate::common::{Peer, is_selected, print_row};
+use crate::dense::{Data, values};
+use crate::{Bench, sparse, weight};
+
+fn report(label: &str, ours: f64, peers: &[(&'static str, f64)]) {
+    print_row(
+        label,
+        ours,
+        &peers
+            .iter()
+            .map(|&(name, seconds)| Peer { name, seconds, target: 1.0 })
+            .collect::<Vec<_>>(),
+    );
+}
+
+fn fingerprint(matrix: &Array2<f64>) -> Option<f64> {
+    Some(matrix.indexed_iter().map(|((row, col), value)| weight(row, col) * value).sum())
+}
+
+fn checked<T: PartialEq>((seconds, found): (f64, T), expected: &T) -> f64 {
+    assert!(found == *expected);
+    seconds
+}
+
+/// Files as h5py stores them, read whole and converted to f64.
+fn stored_by_h5py(bench: &mut Bench, side: usize) {
+    let matrix: Array2<f64> = values([side; 2], Data::Measured);
+    for storage in
+        ["f32", "big-endian", "plain chunks", "gzip 64 x 64", "lzf", "zstd", "lz4", "blosc"]
+    {
+        let label = format!("{storage} to f64, {side} x {side}");
+        if is_selected(&label) {
+            bench.prepare(|file| h5la::write(file, "m", &matrix).unwrap());
+            let h5py =
+                bench.python("stored_read", json!({"storage": storage}), fingerprint(&matrix));
+            report(
+                &label,
+                checked(bench.read(|file| h5la::read(file, "m").unwrap()), &matrix),
+                &[("h5py", h5py)],
+            );
+        }
+    }
+}
+
+fn selections(bench: &mut Bench, side: usize) {
+    let matrix: Array2<f64> = values([side; 2], Data::Measured);
+    let list: Vec<usize> = (0..side).filter(|index| index * 7919 % 101 < 5).collect();
+    for (storage, options) in
+        [("contiguous", WriteOptions::new()), ("gzip", WriteOptions::new().gzip(1))]
+    {
+        for (axis, name) in ["rows", "columns"].into_iter().enumerate() {
+            let label = format!("select 5% of {name}, {storage}, {side} x {side}");
+            if is_selected(&label) {
+                bench.prepare(|file| options.write(file, "m", &matrix).unwrap());
+                let (expected, options) =
+                    (matrix.select(Axis(axis), &list), ReadOptions::new().axis(axis, &list));
+                let h5py = bench.python(
+                    "select",
+                    json!({"axis": axis, "list": list}),
+                    fingerprint(&expected),
+                );
+                report(
+                    &label,
+                    checked(bench.read(|file| options.read(file, "m").unwrap()), &expected),
+                    &[("h5py", h5py)],
+                );
+            }
+        }
+        let label = format!("blocks of 50 rows, {storage}, {side} x {side}");
+        if is_selected(&label) {
+            let blocks = || matrix.axis_chunks_iter(Axis(0), 50).enumerate();
+            let ours = bench.write(|file| {
+                let mut writer = options.create::<f64>(file, "m", [side; 2]).unwrap();
+                blocks()
+                    .for_each(|(number, block)| writer.write_at([50 * number, 0], &block).unwrap());
+                writer.finish().unwrap();
+            });
+            assert!(bench.written().dataset("m").unwrap().read_2d::<f64>().unwrap() == matrix);
+            bench.prepare(|file| options.write(file, "m", &matrix).unwrap());
+            let h5py = bench.python(
+                "write_blocks",
+                json!({"output": bench.output, "gzip": storage == "gzip"}),
+                None,
+            );
+            report(&format!("{label}, write"), ours, &[("h5py", h5py)]);
+
+            let last = blocks().last().unwrap().1.to_owned();
+            let ours = bench.read(|file| {
+                ReadOptions::new().row_blocks(file, "m", 50).unwrap().last().unwrap().unwrap().1
+            });
+            report(
+                &format!("{label}, read"),
+                checked(ours, &last),
+                &[("h5py", bench.python("read_blocks", json!({}), fingerprint(&last)))],
+            );
+        }
+    }
+}
+
+fn rearranged(bench: &mut Bench, side: usize) {
+    let label = |case: &str| format!("sparse {side} x {side}, {case}");
+    if !is_selected(&label("")) {
+        return;
+    }
+    let matrix = sparse::counts([side; 2], side / 5);
+    let (by_row, dense) = (matrix.to_csr(), matrix.to_dense());
+    let mut entries: Vec<_> = matrix.iter().collect();
+    fastrand::Rng::with_seed(3).shuffle(&mut entries);
+    let mut triplets = TriMat::new(matrix.shape());
+    entries.into_iter().for_each(|(&value, (row, col))| triplets.add_triplet(row, col, value));
+    bench.prepare(|file| h5la::write(file, "m", &matrix).unwrap());
+
+    for form in ["csr", "coo"] {
+        let ours = bench.write(|file| {
+            if form == "csr" {
+                h5la::write(file, "m", &by_row)
+            } else {
+                h5la::write(file, "m", &triplets)
+            }
+            .unwrap()
+        });
+        assert!(h5la::read::<CsMat<f64>, _>(&bench.written(), "m").unwrap() == matrix);
+        let scipy =
+            bench.python("sparse_write", json!({"output": bench.output, "form": form}), None);
+        report(&label(&format!("write {}", form.to_uppercase())), ours, &[("h5py + scipy", scipy)]);
+    }
+    let scipy = |bench: &mut Bench, form, expected| {
+        [("h5py + scipy", bench.python("sparse_as", json!({"form": form}), fingerprint(expected)))]
+    };
+    let (ours, read) = bench.read(|file| h5la::read::<CsrMatrix<f64>, _>(file, "m").unwrap());
+    assert!(read.values() == by_row.data() && read.col_indices() == by_row.indices());
+    report(&label("read as CSR"), ours, &scipy(bench, "csr", &dense));
+    report(
+        &label("read as dense"),
+        checked(bench.read(|file| h5la::read(file, "m").unwrap()), &dense),
+        &scipy(bench, "dense", &dense),
+    );
+    let half = dense.slice(ndarray::s![..side / 2, ..]).to_owned();
+    let (ours, read) = bench
+        .read(|file| ReadOptions::new().rows(..side / 2).read::<CsMat<f64>, _>(file, "m").unwrap());
+    report(
+        &label("read half the rows"),
+        checked((ours, read.to_dense()), &half),
+        &scipy(bench, "half", &half),
+    );
+    bench.prepare(|file| h5la::write(file, "m", &dense).unwrap());
+    report(
+        &label("read from dense"),
+        checked(bench.read(|file| h5la::read(file, "m").unwrap()), &by_row),
+        &scipy(bench, "from dense", &dense),
+    );
+}
+
+fn strings(bench: &mut Bench, count: usize) {
+    let label = |case: &str| format!("{count} strings, {case}");
+    if !is_selected(&label("")) {
+        return;
+    }
+    let labels: Vec<String> =
+        (0..count).map(|number| format!("ACGT{:012}-1", number * 7919)).collect();
+    let by_hand = |file: &File| -> Vec<String> {
+        file.dataset("m")
+            .unwrap()
+            .read_raw::<VarLenUnicode>()
+            .unwrap()
+            .iter()
+            .map(|label| label.to_string())
+            .collect()
+    };
+    let ours = bench.write(|file| h5la::write(file, "m", &labels).unwrap());
+    assert!(by_hand(&bench.written()) == labels);
+    let theirs = bench.write(|file| {
+        let labels: Vec<VarLenUnicode> =
+            labels.iter().map(|label| label.parse().unwrap()).collect();
+        file.new_dataset_builder().with_data(&labels).create("m").unwrap();
+    });
+    report(&label("write"), ours, &[("by hand", theirs)]);
+
+    let read = |bench: &Bench| checked(bench.read(|file| h5la::read(file, "m").unwrap()), &labels);
+    bench.prepare(|file| h5la::write(file, "m", &labels).unwrap());
+    report(&label("read"), read(bench), &[("by hand", checked(bench.read(by_hand), &labels))]);
+    let fixed: Vec<FixedAscii<18>> =
+        labels.iter().map(|label| FixedAscii::from_ascii(label).unwrap()).collect();
+    bench.prepare(|file| drop(file.new_dataset_builder().with_data(&fixed).create("m").unwrap()));
+    let theirs = bench.read(|file| {
+        file.dataset("m")
+            .unwrap()
+            .read_raw::<FixedAscii<18>>()
+            .unwrap()
+            .iter()
+            .map(|label| label.to_string())
+            .collect()
+    });
+    report(&label("read fixed"), read(bench), &[("by hand", checked(theirs, &labels))]);
+}
+
+fn attributes(bench: &mut Bench, count: usize) {
+    let label = |case: &str| format!("{count} attributes, {case}");
+    if !is_selected(&label("")) {
+        return;
+    }
+    let (names, numbers): (Vec<String>, Vec<f64>) =
+        (0..count).map(|number| (format!("a{number}"), number as f64)).unzip();
+    let write = |file: &File| {
+        names
+            .iter()
+            .zip(&numbers)
+            .for_each(|(name, number)| h5la::write_attribute(file, name, number).unwrap())
+    };
+    let theirs = bench.write(|file| {
+        names.iter().zip(&numbers).for_each(|(name, number)| {
+            file.new_attr::<f64>().create(name.as_str()).unwrap().write_scalar(number).unwrap()
+        })
+    });
+    report(&label("write"), bench.write(write), &[("by hand", theirs)]);
+    bench.prepare(write);
+    let ours = bench.read(|file| {
+        names.iter().map(|name| h5la::read_attribute::<f64, _>(file, name).unwrap()).collect()
+    });
+    let theirs = bench.read(|file| {
+        names.iter().map(|name| file.attr(name).unwrap().read_scalar::<f64>().unwrap()).collect()
+    });
+    report(&label("read"), checked(ours, &numbers), &[("by hand", checked(theirs, &numbers))]);
+}
+
+pub fn run(bench: &mut Bench) {
+    // The second side has ten times the values of the first.
+    for case in [stored_by_h5py, selections, rearranged] {
+        [950, 3004].into_iter().for_each(|side| case(bench, side));
+    }
+    [30_000, 300_000].into_iter().for_each(|count| strings(bench, count));
+    [100, 1000].into_iter().for_each(|count| attributes(bench, count));
+}
