@@ -1,6 +1,7 @@
 //! A foreign file keeps its conventions. `to_python` checks that its reader sees what was added.
 
 use h5la::ErrorKind::{Convention, Shape};
+use h5la::hdf5::types::{FixedAscii, VarLenArray};
 use h5la::{Complex, File, Format, H5Vec, WriteOptions};
 use ndarray::Array2;
 
@@ -95,9 +96,21 @@ fn matlab_variables_are_column_major_and_well_named() {
     for name in ["my matrix", "_hidden", "#refs#/x", &"x".repeat(64)] {
         fails(h5la::write(&file, name, &1.0), Convention, &["MATLAB name"]);
     }
-    fails(h5la::write(&file, "record/new", &1.0), Convention, &["field"]);
     fails(h5la::write(&file, "spare/new", &1.0), Convention, &["field"]);
     fails(h5la::create::<f64>(&file, "vector", [3]), Convention, &["two axes"]);
+}
+
+#[test]
+fn a_matlab_struct_lists_its_fields_in_order() {
+    let (_scratch, file) = copy_of("matlab.mat");
+    h5la::write(&file, "record/added/deep", &1.0).unwrap();
+    let fields = |path| -> Vec<String> {
+        let list = file.group(path).unwrap().attr("MATLAB_fields").unwrap();
+        let names = list.read_raw::<VarLenArray<FixedAscii<1>>>().unwrap();
+        names.iter().map(|name| name.iter().map(FixedAscii::as_str).collect()).collect()
+    };
+    assert_eq!(fields("record"), ["inner", "added"]);
+    assert_eq!(fields("record/added"), ["deep"]);
 }
 
 #[test]

@@ -199,7 +199,9 @@ def save_matlab(folder):
         text("lines", "ab", "cd")
         cells = [text("#refs#/a", "one").ref, dense("#refs#/b", [[1.0]], "double").ref]
         dense("mixed_cells", np.array([cells], dtype=h5py.ref_dtype), "cell")
-        variable(file.create_group("record"), "struct", fields=["inner"])
+        fields = np.empty(1, dtype=h5py.vlen_dtype(np.dtype("S1")))
+        fields[0] = np.array(list("inner"), dtype="S1")
+        variable(file.create_group("record"), "struct", fields=fields)
         dense("record/inner", counts(2, 3).astype("f8"), "double")
     begin_with(folder / "matlab.mat", b"MATLAB 7.3 MAT-file")
 

@@ -169,8 +169,7 @@ impl WriteOptions {
             Source::String(string) => text(&[string], &[]),
             Source::Strings(strings) => text(strings, &[strings.len()]),
             Source::Group(members) => {
-                let group = target.unnamed_group(file)?;
-                members.write_members(&group.to_group()?, self).map(|()| group)
+                target.write_group(file, |group| members.write_members(&group.to_group()?, self))
             }
         }
     }

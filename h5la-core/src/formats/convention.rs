@@ -64,7 +64,7 @@ pub(crate) trait Convention: Debug + Sync {
         Ok(())
     }
 
-    /// Marks a group of named values.
+    /// Marks a group of named values, once it has them.
     fn mark_group(&self, _group: &Node) -> Result<()> {
         Ok(())
     }

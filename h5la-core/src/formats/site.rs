@@ -30,11 +30,11 @@ impl<'a> Site<'a> {
         Self { file, path: String::new() }
     }
 
-    /// The paths of the groups that a write to this site will make.
-    pub fn missing_parents(&self) -> Vec<String> {
+    /// The paths of the groups between the root and the site, each with whether it exists.
+    pub fn parents(&self) -> Vec<(String, bool)> {
         let parts = self.parts();
         let parents = (1..parts.len()).map(|len| &parts[..len]);
-        parents.filter(|parent| self.probe(parent).is_none()).map(absolute).collect()
+        parents.map(|parent| (absolute(parent), self.probe(parent).is_some())).collect()
     }
 
     /// The names that lead from the root to the object.

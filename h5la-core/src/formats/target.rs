@@ -15,8 +15,8 @@ use crate::{ElementType, Result};
 pub(crate) struct Target {
     pub convention: &'static dyn Convention,
     pub(super) room: Option<Room>,
-    /// The groups that linking the object will make, and that the convention must mark.
-    pub(super) new_parents: Vec<String>,
+    /// The groups that the convention must mark once the object is linked below them.
+    pub(super) parents: Vec<String>,
     /// What the object that has the name now keeps elsewhere in the file.
     pub(super) old_parts: Vec<String>,
 }
@@ -31,7 +31,7 @@ pub(super) struct Room {
 
 impl Target {
     pub fn new(convention: &'static dyn Convention) -> Self {
-        Self { convention, room: None, new_parents: Vec::new(), old_parts: Vec::new() }
+        Self { convention, room: None, parents: Vec::new(), old_parts: Vec::new() }
     }
 
     /// The target for `name` below `parent`, or the reason why the file's format has no such place.
@@ -106,14 +106,15 @@ impl Target {
         Ok(())
     }
 
-    /// Makes a group for named values.
-    pub fn unnamed_group(&self, file: &Node) -> Result<Node> {
+    /// Makes an unnamed group, and has `fill` write its members.
+    pub fn write_group(&self, file: &Node, fill: impl FnOnce(&Node) -> Result<()>) -> Result<Node> {
         ensure!(
             self.room.is_none(),
             Convention,
             "the file's format keeps an array here, not a group"
         );
         let group = file.unnamed_group()?;
+        fill(&group)?;
         self.convention.mark_group(&group).map(|()| group)
     }
 
@@ -127,7 +128,7 @@ impl Target {
         let file = place.parent();
         let mark = |path: &String| self.convention.mark_group(&file.open(path)?);
         let unlink = |path: &String| file.unlink(path);
-        let marked = self.new_parents.iter().try_for_each(mark);
+        let marked = self.parents.iter().try_for_each(mark);
         marked
             .and_then(|()| self.old_parts.iter().try_for_each(unlink))
             .map_err(|error| place.locate(error))

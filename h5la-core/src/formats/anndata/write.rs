@@ -59,7 +59,12 @@ impl Slot<'_> {
         });
         let columns = columns?;
         let room = rows?.map(|rows| Room { extents: (rows, columns), takes_text: false });
-        Ok(Target { room, new_parents: site.missing_parents(), ..Target::new(&AnnData) })
+        let missing = site.parents().into_iter().filter(|(_, exists)| !exists);
+        Ok(Target {
+            room,
+            parents: missing.map(|(path, _)| path).collect(),
+            ..Target::new(&AnnData)
+        })
     }
 }
 

@@ -1,7 +1,9 @@
 //! Writes MATLAB's variables and files as MATLAB itself does.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+
+use hdf5_metno::types::{FixedAscii, VarLenArray};
 
 use super::{CLASS, CLASSES, EMPTY, REFS, SIGNATURE, SPARSE, SPARSE_NAMES, SPELLING};
 use crate::dense::{self, DenseLayout, Form};
@@ -47,11 +49,8 @@ pub(in crate::formats) fn target(site: Option<&Site>, name: &str) -> Result<Targ
     parts.iter().try_for_each(|name| check_name(name))?;
     for len in 1..parts.len() {
         let Some(parent) = site.probe(&parts[..len]) else { break };
-        // MATLAB sees only the fields that such a list has.
-        let is_closed =
-            parent.has_attribute("MATLAB_fields")? && site.probe(&parts[..=len]).is_none();
         ensure!(
-            text_attribute(&parent, CLASS)?.as_deref() == Some("struct") && !is_closed,
+            is_single_struct(&parent)?,
             Convention,
             "h5la cannot add a field to {:?}; `write` a variable of its own",
             parts[len - 1]
@@ -61,7 +60,19 @@ pub(in crate::formats) fn target(site: Option<&Site>, name: &str) -> Result<Targ
     let old_parts = site.probe(&parts).and_then(|old| own_cells(&old).ok());
     let old_parts =
         old_parts.filter(|cells| !cells.is_empty() && !site.is_soft_link()).unwrap_or_default();
-    Ok(Target { new_parents: site.missing_parents(), old_parts, ..Target::new(&Matlab) })
+    Ok(Target {
+        parents: site.parents().into_iter().map(|(path, _)| path).collect(),
+        old_parts,
+        ..Target::new(&Matlab)
+    })
+}
+
+/// The fields of an array of structs are references, which have no class.
+fn is_single_struct(node: &Node) -> Result<bool> {
+    if node.kind() != NodeKind::Group || text_attribute(node, CLASS)?.as_deref() != Some("struct") {
+        return Ok(false);
+    }
+    node.member_names()?.first().map_or(Ok(true), |field| node.open(field)?.has_attribute(CLASS))
 }
 
 /// The paths of the cells that h5la wrote for a variable. MATLAB's own may be shared.
@@ -117,6 +128,32 @@ fn mark(node: &Node, class: &str) -> Result<()> {
         "char" => set_scalar_attribute(node, "MATLAB_int_decode", 2i32),
         _ => Ok(()),
     }
+}
+
+/// Brings a struct's list of its fields up to date. Readers see only the fields that it has.
+fn list_fields(group: &Node) -> Result<()> {
+    const FIELDS: &str = "MATLAB_fields";
+    /// More do not fit in an attribute, and MATLAB then does without the list.
+    const MOST: usize = 4000;
+    type Name = VarLenArray<FixedAscii<1>>;
+    let (location, mut fields) = (group.to_location()?, group.member_names()?);
+    if group.has_attribute(FIELDS)? {
+        let spell =
+            |name: &Name| name.iter().map(FixedAscii::as_bytes).collect::<Vec<_>>().concat();
+        let listed = location.attr(FIELDS)?.read_raw::<Name>()?;
+        let order: HashMap<Vec<u8>, usize> = listed.iter().map(spell).zip(0..).collect();
+        fields.sort_by_key(|field| order.get(field.as_bytes()).copied().unwrap_or(usize::MAX));
+        group.delete_attribute(FIELDS)?;
+    }
+    let letters = |field: &String| {
+        let letters = field.as_bytes().chunks(1).map(|byte| FixedAscii::from_ascii(byte).ok());
+        letters.collect::<Option<Vec<_>>>().map(|letters| Name::from_slice(&letters))
+    };
+    let names: Vec<Name> = fields.iter().filter_map(letters).collect();
+    if (1..=MOST).contains(&names.len()) {
+        location.new_attr_builder().with_data(&names).create(FIELDS)?;
+    }
+    Ok(())
 }
 
 /// An empty array is stored as its size.
@@ -258,7 +295,10 @@ impl Convention for Matlab {
     }
 
     fn mark_group(&self, group: &Node) -> Result<()> {
-        mark(group, "struct")
+        if !group.has_attribute(CLASS)? {
+            mark(group, "struct")?;
+        }
+        list_fields(group)
     }
 
     fn write_dense(
