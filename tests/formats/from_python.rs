@@ -227,3 +227,14 @@ fn julia_arrays_and_sparse_matrices() {
         assert_eq!(values, [Complex::new(1.0, -2.0)]);
     }
 }
+
+#[test]
+fn octave_variables() {
+    let file = saved("octave.h5");
+    assert_eq!(paths(&file), ["/empty", "/record/value/dense", "/sparse"]);
+    holds(&file, "record/value/dense", Format::Octave, array(2, 3));
+    holds(&file, "record/value/dense/value", Format::Octave, array(2, 3));
+    holds(&file, "sparse", Format::Octave, array(4, 5));
+    holds(&file, "empty", Format::Octave, Array2::zeros((0, 2)));
+    fails(h5la::inspect(&file, "text"), ErrorKind::Unsupported, &["string"]);
+}

@@ -206,6 +206,31 @@ def save_matlab(folder):
     begin_with(folder / "matlab.mat", b"MATLAB 7.3 MAT-file")
 
 
+def save_octave(folder):
+    with h5py.File(folder / "octave.h5", "w") as file:
+
+        def variable(name, kind):
+            group = file.create_group(name)
+            group.attrs["OCTAVE_NEW_FORMAT"] = np.uint8(1)
+            group["type"] = np.bytes_(kind)
+            return group
+
+        variable("record", "scalar struct")
+        variable("record/value/dense", "matrix")["value"] = counts(2, 3).T
+        variable("text", "string")["value"] = np.array([[104], [105]], dtype="i1")
+        variable("empty", "int8 matrix")["value"] = [0, 2]
+        file["empty"].attrs["OCTAVE_EMPTY_MATRIX"] = np.uint8(1)
+        matrix = sparse.csc_matrix(counts(4, 5))
+        value = variable("sparse", "sparse matrix").create_group("value")
+        value["nr"], value["nc"], value["nz"] = 4, 5, matrix.nnz
+        for key, array in {
+            "cidx": matrix.indptr,
+            "ridx": matrix.indices,
+            "data": matrix.data,
+        }.items():
+            value[key] = array[:, None]
+
+
 def save_julia(folder):
     for name, header, end in [
         ("julia.jld", b"Julia data file (HDF5), version 0.1.3", "_"),
@@ -238,6 +263,7 @@ for save in [
     save_seurat,
     save_tenx_and_biom,
     save_matlab,
+    save_octave,
     save_julia,
 ]:
     save(Path(sys.argv[1]))

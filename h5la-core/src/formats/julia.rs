@@ -1,11 +1,11 @@
 //! Julia's JLD and JLD2: column-major arrays, and `SparseMatrixCSC` as a struct of references.
 
 use super::labels::{field, field_names};
-use super::metadata::{count, extents};
+use super::metadata::{count, empty_shape};
 use super::site::Site;
 use super::{Convention, Format, Stored, Target, native};
 use crate::dense::{DenseLayout, StoredDense};
-use crate::error::{Tuple, ensure, error};
+use crate::error::{ensure, error};
 use crate::raw::Node;
 use crate::sparse::{SparseLayout, StoredSparse, StoredStructure};
 use crate::transfer::Array;
@@ -37,9 +37,7 @@ pub(super) fn describe(dataset: &Node, mut array: Array) -> Result<Stored> {
     }
     // JLD gives an empty array a null dataspace, and keeps its size aside.
     if let Some(dims) = Array::attribute(dataset, "dims")?.filter(|_| array.is_empty()) {
-        let mut shape = extents(&dims)?;
-        ensure!(shape.contains(&0), Corrupt, "an empty array has the size {}", Tuple(&shape));
-        shape.reverse();
+        let shape = empty_shape(&dims)?;
         if array.element_type().is_number() {
             array = Array::empty(array.element_type(), &shape)?;
         }

@@ -1,6 +1,6 @@
 //! The small attributes and datasets by which formats describe themselves.
 
-use crate::error::ensure;
+use crate::error::{Tuple, ensure};
 use crate::raw::Node;
 use crate::transfer::{Array, ArraySpec, Storage, View};
 use crate::{Element, ElementType, Result, TextStyle, limits};
@@ -89,8 +89,15 @@ pub(super) fn matrix_shape(array: &Array) -> Result<[usize; 2]> {
     extents(array).map(|extents| [extents[0], extents[1]])
 }
 
+/// The stored shape of an empty column-major array, from the size that is kept in its place.
+pub(super) fn empty_shape(size: &Array) -> Result<Vec<usize>> {
+    let size = extents(size)?;
+    ensure!(size.contains(&0), Corrupt, "an empty array has the size {}", Tuple(&size));
+    Ok(size.into_iter().rev().collect())
+}
+
 /// The extents that a shape attribute or dataset holds.
-pub(super) fn extents(array: &Array) -> Result<Vec<usize>> {
+fn extents(array: &Array) -> Result<Vec<usize>> {
     ensure!(array.len() <= limits::RANK, Limit, "the shape has {} axes", array.len());
     let extents = array.to_vec::<usize>().map_err(|error| error.context("invalid shape"))?;
     ensure!(

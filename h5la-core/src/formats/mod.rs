@@ -14,6 +14,7 @@ mod loom;
 mod matlab;
 mod metadata;
 pub(crate) mod native;
+mod octave;
 mod recognise;
 mod scipy;
 mod seurat;
@@ -65,6 +66,8 @@ pub enum Format {
     Biom,
     /// SeuratDisk's h5Seurat.
     H5Seurat,
+    /// Octave's `save -hdf5`.
+    Octave,
 }
 
 impl fmt::Display for Format {
@@ -82,6 +85,7 @@ impl fmt::Display for Format {
             Self::Jld2 => "JLD2",
             Self::Biom => "BIOM",
             Self::H5Seurat => "h5Seurat",
+            Self::Octave => "Octave",
         })
     }
 }

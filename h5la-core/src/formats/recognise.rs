@@ -3,13 +3,12 @@
 use super::header::declared_format;
 use super::site::Site;
 use super::{
-    Format, Hints, Stored, Table, anndata, biom, h5sparse, julia, loom, matlab, native, scipy,
-    seurat, tenx,
+    Format, Hints, Stored, Table, anndata, biom, h5sparse, julia, loom, matlab, native, octave,
+    scipy, seurat, tenx,
 };
 use crate::dense::StoredDense;
 use crate::error::error;
 use crate::raw::{Node, NodeKind};
-use crate::sparse::StoredSparse;
 use crate::transfer::Array;
 use crate::{ElementType, Order, Orientation, Result};
 
@@ -17,9 +16,7 @@ use crate::{ElementType, Order, Orientation, Result};
 pub(crate) fn recognise(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
     match node.kind() {
         NodeKind::Dataset => dataset(node, hints),
-        NodeKind::Group => {
-            group(node, hints).map(|(format, sparse)| (format, Stored::Sparse(sparse)))
-        }
+        NodeKind::Group => group(node, hints),
         NodeKind::Other => Err(error!(Type, "expected a dataset or a group, found a named type")),
     }
 }
@@ -37,6 +34,9 @@ fn dataset(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
         return Ok((format, julia::describe(node, array)?));
     }
     let site = Site::of(node)?;
+    if let Some(variable) = octave::owner(&site) {
+        return Ok((Format::Octave, octave::describe(&variable)?));
+    }
     let is_element = identity.has_attributes && anndata::is_element(node)?;
     let (format, order) = if is_element || anndata::Slot::of(&site).is_some() {
         (Format::AnnData, Order::RowMajor)
@@ -50,13 +50,18 @@ fn dataset(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
     Ok((format, Stored::Dense(StoredDense::new(array, order))))
 }
 
-fn group(node: &Node, hints: Hints) -> Result<(Format, StoredSparse)> {
+fn group(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
     if let Some(sparse) = matlab::sparse(node)? {
-        return Ok((Format::Matlab, sparse));
+        return Ok((Format::Matlab, Stored::Sparse(sparse)));
     }
     let site = Site::of(node)?;
+    if let Some(variable) =
+        octave::is_variable(node)?.then(|| node.clone()).or_else(|| octave::owner(&site))
+    {
+        return Ok((Format::Octave, octave::describe(&variable)?));
+    }
     if loom::is_graph(&site) {
-        return Ok((Format::Loom, loom::graph(node, &site)?));
+        return Ok((Format::Loom, Stored::Sparse(loom::graph(node, &site)?)));
     }
     let (format, shape, orientation) = if let Some((shape, orientation)) = anndata::sparse(node)? {
         (Format::AnnData, shape, orientation)
@@ -81,7 +86,7 @@ fn group(node: &Node, hints: Hints) -> Result<(Format, StoredSparse)> {
         let shape = scipy::shape(node)?;
         (Format::Scipy, shape, scipy::orientation(node, shape, hints)?)
     };
-    Ok((format, scipy::describe(node, shape, orientation)?))
+    Ok((format, Stored::Sparse(scipy::describe(node, shape, orientation)?)))
 }
 
 /// What a listing makes of an object.
@@ -110,7 +115,8 @@ pub(crate) fn role(node: &Node) -> Result<Role> {
     {
         return Ok(Role::Other);
     }
-    if let Some(role) = anndata::role(node, &site)?.or(matlab::role(node)?) {
+    if let Some(role) = anndata::role(node, &site)?.or(matlab::role(node)?).or(octave::role(node)?)
+    {
         return Ok(role);
     }
     if node.kind() == NodeKind::Group {

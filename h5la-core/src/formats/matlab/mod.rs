@@ -4,11 +4,11 @@ mod text;
 mod write;
 
 pub(super) use self::write::{Matlab, target};
-use super::metadata::{count_attribute, extents, member, text_attribute};
+use super::metadata::{self, count_attribute, member, text_attribute};
 use super::site::Site;
 use super::{Format, Role};
 use crate::dense::StoredDense;
-use crate::error::{Tuple, ensure, error};
+use crate::error::error;
 use crate::raw::{BoolStyle, Node, NodeKind};
 use crate::sparse::{StoredSparse, StoredStructure};
 use crate::transfer::Array;
@@ -43,7 +43,7 @@ const CLASSES: [(&str, ElementType); 12] = [
     ("canonical empty", ElementType::F64),
 ];
 
-fn element_of(class: &str) -> Option<ElementType> {
+pub(super) fn element_of(class: &str) -> Option<ElementType> {
     CLASSES.into_iter().find(|(own, _)| *own == class).map(|(_, element)| element)
 }
 
@@ -73,12 +73,8 @@ pub(super) fn role(node: &Node) -> Result<Option<Role>> {
 
 /// The stored shape of an empty array, whose dataset holds its size in place of values.
 fn empty_shape(dataset: &Node, array: &Array) -> Result<Option<Vec<usize>>> {
-    if count_attribute(dataset, EMPTY)?.unwrap_or(0) == 0 {
-        return Ok(None);
-    }
-    let size = extents(array)?;
-    ensure!(size.contains(&0), Corrupt, "an empty array has the size {}", Tuple(&size));
-    Ok(Some(size.into_iter().rev().collect()))
+    let is_empty = count_attribute(dataset, EMPTY)?.unwrap_or(0) > 0;
+    is_empty.then(|| metadata::empty_shape(array)).transpose()
 }
 
 fn typed(array: Array, element: &ElementType) -> Result<Array> {
