@@ -238,3 +238,8 @@ fn octave_variables() {
     holds(&file, "empty", Format::Octave, Array2::zeros((0, 2)));
     fails(h5la::inspect(&file, "text"), ErrorKind::Unsupported, &["string"]);
 }
+
+#[test]
+fn barcodes_beside_a_csr_matrix_do_not_make_it_10x() {
+    holds(&saved("by_hand.h5"), "cells", Format::Scipy, array(CELLS, GENES));
+}

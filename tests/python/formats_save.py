@@ -145,6 +145,9 @@ def save_tenx_and_biom(folder):
             "barcodes": CELL_NAMES,
         }.items():
             group[key] = np.array(names, dtype="S256")
+    with h5py.File(folder / "by_hand.h5", "w") as file:
+        group = save_arrays(file, "cells", sparse.csr_matrix(counts(CELLS, GENES)))
+        group.attrs["shape"], group["barcodes"] = (CELLS, GENES), CELL_NAMES
     with h5py.File(folder / "table.biom", "w") as file:
         file.attrs.update({"format-version": [2, 1], "shape": [3, 3]})
         save_arrays(file, "observation/matrix", sparse.csr_matrix(counts(3, 3)))

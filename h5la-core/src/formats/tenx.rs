@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::labels::plain_column;
-use super::metadata::{set_scalar_attribute, set_text_attribute, write_extents};
+use super::metadata::{member, set_scalar_attribute, set_text_attribute, write_extents};
 use super::{
-    Contents, Convention, Format, Settings, Table, WholeFile, as_matrix, native, write_text,
+    Contents, Convention, Format, Settings, Table, WholeFile, as_matrix, native, scipy, write_text,
 };
 use crate::dense::{DenseLayout, Form};
 use crate::error::{ensure, error};
@@ -25,9 +25,10 @@ const TAG_KEYS: &str = "_all_tag_keys";
 /// The names, ids, types and genomes under `features`.
 const LABELS: [&str; 4] = ["name", "id", "feature_type", "genome"];
 
-/// The group has no attributes, but every version keeps names beside the arrays.
+/// The group has no attributes, but every version keeps the barcodes beside the arrays. So may a
+/// CSR matrix saved by hand, which its pointers then give away.
 pub(super) fn is_matrix(group: &Node) -> Result<bool> {
-    Ok(group.contains(BARCODES)? || group.contains("genes")? || group.contains(FEATURES)?)
+    Ok(group.contains(BARCODES)? && member(group, "indptr")?.len() == scipy::shape(group)?[1] + 1)
 }
 
 pub(super) fn table(group: &Node, axis: usize) -> Result<Table> {
