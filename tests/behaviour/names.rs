@@ -51,6 +51,31 @@ fn a_failed_write_changes_nothing() {
     assert!(file.size() < size + 20_000, "{} bytes", file.size());
 }
 
+/// So much metadata pushes the headers of objects that have no name yet out of libhdf5's cache.
+#[test]
+fn objects_survive_a_long_time_without_a_name() {
+    let (scratch, file) = Scratch::file();
+    let mut dense = h5la::create::<u8>(&file, "dense", [2]).unwrap();
+    let mut sparse = h5la::create_sparse::<u8>(&file, "sparse", 2).unwrap();
+    let abandoned = h5la::create::<u8>(&file, "abandoned", [2]).unwrap();
+    let labels: Vec<String> = (0..150_000).map(|number| format!("{number:020}")).collect();
+    h5la::write(&file, "labels", &labels).unwrap();
+    dense.write_at([0], &[1, 2]).and_then(|()| dense.finish()).unwrap();
+    sparse.append_cols(&[1, 2]).and_then(|()| sparse.finish()).unwrap();
+    drop((abandoned, file));
+
+    let file = File::open(&scratch.path).unwrap();
+    assert!(h5la::read::<Vec<String>, _>(&file, "labels").unwrap() == labels);
+    for name in ["dense", "sparse"] {
+        assert_eq!(h5la::read::<[u8; 2], _>(&file, name).unwrap(), [1, 2]);
+    }
+    let names = file.member_names().unwrap();
+    assert!(
+        names.len() == 3
+            && names.iter().all(|name| file.loc_info_by_name(name).unwrap().num_links == 1)
+    );
+}
+
 #[test]
 fn bad_names_say_why() {
     let (scratch, file) = Scratch::file();

@@ -20,7 +20,11 @@ impl<'a> Site<'a> {
     pub fn below(parent: &'a Node, identity: Identity, name: &str) -> Result<Option<Self>> {
         let path = match name.starts_with('/') {
             true => name.to_owned(),
-            false if identity.is_linked => parent.path()? + "/" + name,
+            // An unnamed group that has left libhdf5's cache counts as linked, but has no path.
+            false if identity.is_linked => match parent.path()? {
+                path if path.is_empty() => return Ok(None),
+                path => path + "/" + name,
+            },
             false => return Ok(None),
         };
         Ok(Some(Self { file: parent, path }))

@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_uint, c_void};
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::{mem, ptr};
 
 use hdf5_metno::{self as hdf5, globals};
@@ -10,7 +11,7 @@ use hdf5_metno_sys::h5::herr_t;
 use hdf5_metno_sys::h5g::H5Gcreate_anon;
 use hdf5_metno_sys::h5i::{H5I_type_t, H5Iget_type, hid_t};
 use hdf5_metno_sys::h5l::{H5Ldelete, H5Lexists, H5Lmove};
-use hdf5_metno_sys::h5o::{H5Olink, H5Oopen};
+use hdf5_metno_sys::h5o::{H5Odecr_refcount, H5Oincr_refcount, H5Olink, H5Oopen};
 use hdf5_metno_sys::h5p::*;
 use hdf5_metno_sys::h5t::H5T_cset_t;
 
@@ -23,6 +24,8 @@ use crate::{Error, Result};
 pub struct Node {
     pub(super) id: Id,
     allow_external: bool,
+    /// For an object that was made without a name: whether it still has none.
+    is_unnamed: Option<Arc<AtomicBool>>,
 }
 
 /// What a [`Node`] is.
@@ -77,7 +80,7 @@ fn lists() -> Result<&'static Lists> {
 impl Node {
     /// The node for a file, group or dataset of hdf5-metno.
     pub fn new(location: &hdf5::Location) -> Self {
-        Self { id: Id::shared(location.id()), allow_external: false }
+        Self { id: Id::shared(location.id()), allow_external: false, is_unnamed: None }
     }
 
     /// Sets whether this node, and all opened through it, may lead to other files.
@@ -91,7 +94,11 @@ impl Node {
     }
 
     pub(super) fn adopt(&self, id: hid_t) -> Self {
-        Self { id: Id(id), allow_external: self.allow_external }
+        Self { id: Id(id), allow_external: self.allow_external, is_unnamed: None }
+    }
+
+    pub(super) fn adopt_unnamed(&self, id: hid_t) -> Self {
+        Self { is_unnamed: Some(Arc::new(true.into())), ..self.adopt(id) }
     }
 
     /// What the node is.
@@ -194,7 +201,7 @@ impl Node {
     /// Makes a group in this node's file. It has no name, and vanishes unless it is linked.
     pub fn unnamed_group(&self) -> Result<Self> {
         let creation = lists()?.new_group;
-        Ok(self.adopt(call!(H5Gcreate_anon(self.id.0, creation, H5P_DEFAULT))?))
+        Ok(self.adopt_unnamed(call!(H5Gcreate_anon(self.id.0, creation, H5P_DEFAULT))?))
     }
 
     /// Makes a group, and any missing parents.
@@ -207,10 +214,26 @@ impl Node {
     /// Gives `object` a name below this node, making any missing parents.
     pub fn link(&self, name: &str, object: &Self) -> Result<()> {
         let (name, creation) = (c_name(name)?, lists()?.new_link);
-        self.follow(|access| {
-            call!(H5Olink(object.id.0, self.id.0, name.as_ptr(), creation, access))
+        locked(|| {
+            self.follow(|access| {
+                call!(H5Olink(object.id.0, self.id.0, name.as_ptr(), creation, access))
+            })?;
+            let is_first =
+                object.is_unnamed.as_ref().is_some_and(|flag| flag.swap(false, Ordering::Relaxed));
+            if is_first { object.settle_first_link() } else { Ok(()) }
         })
-        .map(drop)
+    }
+
+    /// A header cannot store a link count of zero, so an unnamed object that left libhdf5's cache
+    /// comes back with a count of one. Linking then makes that two and, as it did not rise from
+    /// zero, leaves the object marked to be deleted on closing (`H5O__link_oh`).
+    fn settle_first_link(&self) -> Result<()> {
+        if self.identity()?.links > 1 {
+            call!(H5Odecr_refcount(self.id.0))?;
+            call!(H5Odecr_refcount(self.id.0))?;
+            call!(H5Oincr_refcount(self.id.0))?;
+        }
+        Ok(())
     }
 
     /// Removes a link. The object goes with its last link and handle.

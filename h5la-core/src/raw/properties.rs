@@ -180,7 +180,7 @@ impl Creation<'_> {
         let create = |creation, access| {
             let id =
                 call!(H5Dcreate_anon(file.id.0, self.datatype.id(), space.0, creation, access))?;
-            Ok(file.adopt(id))
+            Ok(file.adopt_unnamed(id))
         };
         let Layout::Chunked(chunk) = &self.properties.layout else {
             let list =
