@@ -79,7 +79,7 @@ impl DenseWriter {
             let empty_axis = spec.shape.iter().position(|&len| len == 0);
             spec.block_axis = (!shape.is_empty()).then_some(empty_axis.unwrap_or(0));
             spec.growable = vec![options.growable; shape.len()];
-            Ok((Array::create(place.parent(), &spec)?, layout))
+            Ok((Array::create(place.parent(), &spec)?.holding_chunks(), layout))
         };
         let (array, layout) = start().map_err(|error| place.locate(error))?;
         let progress = options.settings.progress.clone();

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use super::fetch::KeptChunks;
 use super::filters::register_plugins;
+use super::held::HeldChunks;
 use super::region::Region;
 use super::{Buffer, Converter, View};
 use crate::error::ensure;
@@ -22,6 +23,7 @@ pub struct Array {
     /// Where a new dataset lies, until its first transfer; after that, libhdf5 may cache parts.
     pub(super) fresh_region: Option<Arc<Mutex<Option<Region>>>>,
     pub(super) kept_chunks: Option<Arc<KeptChunks>>,
+    pub(super) held_chunks: Option<Arc<HeldChunks>>,
     /// Whether the array has been resized, so that its last chunks may be filled further.
     pub(super) is_growing: bool,
 }
@@ -48,6 +50,7 @@ impl Array {
             properties,
             fresh_region: None,
             kept_chunks: None,
+            held_chunks: None,
             is_growing: false,
         }
     }
@@ -218,6 +221,7 @@ impl Array {
 
     /// Hands what libhdf5 has cached of this dataset to the operating system.
     pub fn flush(&self) -> Result<()> {
+        self.release_chunks(true)?;
         // The MPI driver caches no values, and refuses the call.
         let dataset = self.dataset().filter(|_| !self.is_shared());
         dataset.map_or(Ok(()), |(_, container)| container.flush())

@@ -22,7 +22,7 @@ pub(super) const LARGE_BYTES: usize = 64 << 10;
 /// A chunk of this size, its shuffled form and its compressed form share a core's cache.
 const CHUNK_BYTES: usize = 512 << 10;
 
-/// The chunks across a dataset that grows or is filled piecemeal fit in libhdf5's chunk cache.
+/// The chunks across a dataset that grows or is filled piecemeal can all wait in memory.
 const BAND_BYTES: usize = 8 << 20;
 
 /// A compressor and its level.

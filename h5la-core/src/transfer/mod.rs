@@ -15,6 +15,7 @@ mod create;
 mod durable;
 mod fetch;
 mod filters;
+mod held;
 mod mapping;
 mod memory;
 mod pick;

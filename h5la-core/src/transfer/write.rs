@@ -11,16 +11,16 @@ use super::read::DIRECT_ROW_BYTES;
 use super::region::{Direction, Region};
 use super::tiles::{Cell, Tile, Tiles};
 use super::workers::for_each_in_order;
-use super::{Array, Context, Converter, Pick, View};
+use super::{Array, Buffer, Context, Converter, Pick, View};
 use crate::error::{Tuple, ensure};
 use crate::raw::{Bytes, CHUNK_CACHE_BYTES, Container, Layout, Rows, Window};
-use crate::{Dims, Result, limits};
+use crate::{Dims, ElementType, Result, limits};
 
 /// libhdf5 passes shorter runs through its sieve buffer, which costs a read and a copy.
 const UNSIEVED_ROW_BYTES: usize = 64 << 10;
 
-/// A block that covers less than this share of a chunk is left to libhdf5's chunk cache, so that
-/// a run of such blocks compresses the chunk once.
+/// Where the array holds no chunks itself, a block that covers less than this share of a chunk is
+/// left to libhdf5's chunk cache, so that a run of such blocks compresses the chunk once.
 const MERGED_SHARE: usize = 8;
 
 #[derive(Default)]
@@ -78,7 +78,8 @@ impl Array {
             region: self.take_fresh_region(),
             is_shared,
         }
-        .run(origin, source, context)
+        .run(origin, source, context)?;
+        self.release_chunks(false)
     }
 
     pub(super) fn check_box(&self, origin: &[usize], extent: &[usize]) -> Result<()> {
@@ -128,10 +129,13 @@ impl Transfer<'_> {
         };
         let tiles = Tiles::new(&picks, &cells);
         // No cost keeps the work on this thread, from which alone MPI may be called.
-        let cost = self
-            .pipeline
-            .as_ref()
-            .map_or(usize::from(!self.is_shared), |pipeline| pipeline.cost().pow(2));
+        let cost = match &self.pipeline {
+            _ if self.is_shared => 0,
+            Some(pipeline) if !pipeline.is_empty() => pipeline.encoding_cost(),
+            // Nor do threads help where all that they would do is queue for libhdf5.
+            Some(_) if self.converter.is_identity() && source.rows().is_some() => 0,
+            _ => 1,
+        };
         let work =
             source.len().saturating_mul(source.element.size().max(array.element_size()) * cost);
         for_each_in_order(tiles.count(), work, &|worker: &mut Worker, number| {
@@ -232,41 +236,62 @@ impl Transfer<'_> {
         let inside: usize = (0..chunk.len())
             .map(|axis| chunk[axis].min(array.shape[axis] - origin[axis]))
             .product();
-        let is_complete = part.len() == inside;
+        let (is_complete, is_whole) = (part.len() == inside, part.shape[..] == *chunk);
         let is_small = part.len() < View::len_of(chunk) / MERGED_SHARE;
-        if (is_small && array.is_growing) || (!is_complete && (is_small || pipeline.is_empty())) {
+        let awaits_more = !is_complete || (array.is_growing && !is_whole);
+        if array.held_chunks.is_none()
+            && awaits_more
+            && (is_small || (!is_complete && pipeline.is_empty()))
+        {
             return self.store(tile.window(), part, worker);
         }
         let bytes = limits::bytes_in_memory(chunk, array.element_size())?;
-        // SAFETY: the scratch area has room for a chunk, and is initialised; so is a packed source
-        // whose conversion is the identity, as that has no padding.
-        let content = unsafe {
-            match self.direct_rows(part).filter(|rows| rows.count == 1 && rows.bytes == bytes) {
-                Some(rows) => rows.as_slice(),
-                None => {
-                    let rows = Rows::single(worker.tile.take(bytes)?.as_mut_ptr(), bytes);
-                    if !is_complete {
-                        let fetcher = Fetcher::Chunks(self.container, pipeline.clone(), chunk);
-                        fetcher.fetch_into(
-                            array,
-                            Window { origin: &origin, extent: chunk },
-                            rows,
-                            &mut worker.workspace,
-                        )?;
-                    } else if part.shape[..] != *chunk {
-                        rows.zero();
-                    }
-                    let mut room = View::packed(rows.start, array.fetched_type(), chunk);
-                    (0..chunk.len()).for_each(|axis| {
-                        room.narrow(axis, tile.origin[axis] - origin[axis], tile.extent[axis], 1)
-                    });
-                    self.converter.convert(part, &room, &mut worker.staging)?;
-                    rows.as_slice()
-                }
-            }
+        let earlier = array.held_chunks.as_ref().and_then(|held| held.take(&origin));
+        if let Some(rows) = self.direct_rows(part).filter(|rows| rows.count == 1 && is_whole) {
+            // SAFETY: a source whose conversion is the identity has no padding, so it is all bytes.
+            return array.put_chunk(
+                pipeline,
+                &origin,
+                unsafe { rows.as_slice() },
+                &mut worker.workspace,
+            );
+        }
+
+        let (holder, is_loaded) =
+            (array.held_chunks.as_ref().filter(|_| awaits_more), earlier.is_some());
+        let mut own = match (earlier, holder) {
+            (None, Some(_)) => Some(Buffer::zeroed(&ElementType::U8, bytes)?),
+            (earlier, _) => earlier,
         };
-        let encoded = pipeline.encode(&mut worker.workspace, content)?;
-        self.secure_room(encoded.len())?;
-        self.container.write_chunk(&origin, encoded)
+        let start = match &own {
+            Some(own) => own.at(0),
+            None => worker.tile.take(bytes)?.as_mut_ptr(),
+        };
+        let rows = Rows::single(start, bytes);
+        // SAFETY: the rows are initialised room for a chunk, which only this task uses.
+        unsafe {
+            if !is_complete && !is_loaded {
+                let (fetcher, window) = (
+                    Fetcher::Chunks(self.container, pipeline.clone(), chunk),
+                    Window { origin: &origin, extent: chunk },
+                );
+                fetcher.fetch_into(array, window, rows, &mut worker.workspace)?;
+            } else if own.is_none() && !is_whole {
+                rows.zero();
+            }
+            let mut room = View::packed(start, array.fetched_type(), chunk);
+            (0..chunk.len()).for_each(|axis| {
+                room.narrow(axis, tile.origin[axis] - origin[axis], tile.extent[axis], 1)
+            });
+            self.converter.convert(part, &room, &mut worker.staging)?;
+        }
+        if let Some(held) = holder {
+            own = own.and_then(|own| held.offer(&origin, own));
+            if own.is_none() {
+                return Ok(());
+            }
+        }
+        // SAFETY: as above; `own` still holds the bytes if they are not the scratch area's.
+        array.put_chunk(pipeline, &origin, unsafe { rows.as_slice() }, &mut worker.workspace)
     }
 }

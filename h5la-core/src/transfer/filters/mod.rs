@@ -71,6 +71,11 @@ impl Pipeline {
         if self.0.iter().any(|stage| matches!(stage, Stage::Compress(..))) { 8 } else { 1 }
     }
 
+    /// The same for encoding.
+    pub fn encoding_cost(&self) -> usize {
+        self.cost().pow(2)
+    }
+
     /// Decodes the `len` bytes of the workspace's input into `target`. A set bit in `mask` marks
     /// a stage that the writer skipped.
     ///
