@@ -106,8 +106,7 @@ impl ReadOptions {
     }
 
     fn open_attribute(&self, owner: &Node, name: &str) -> Result<Stored> {
-        let array =
-            Array::attribute(owner, name)?.ok_or_else(|| error!(NotFound, "no such attribute"))?;
+        let array = Array::expected_attribute(owner, name)?;
         let dense = StoredDense {
             may_be_scalar: true,
             ..StoredDense::new(array, self.hints.order.unwrap_or(Order::RowMajor))

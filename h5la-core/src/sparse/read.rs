@@ -51,7 +51,7 @@ pub(crate) struct SparseRequest<'a> {
 const WINDOW: usize = 1 << 16;
 
 /// How many entries are held at a time when not all of them are kept.
-const BATCH: usize = 1 << 20;
+const BATCH: usize = 1 << 19;
 
 /// Some lanes of a stored matrix: their pointers, counted from zero, and where their entries are.
 struct Extents {
@@ -199,7 +199,9 @@ impl StoredSparse {
         mut visit: impl FnMut([Range<usize>; 2], &Compressed) -> Result<()>,
     ) -> Result<()> {
         self.values.converter_to(&request.element, request.lossy)?;
-        let Some(reader) = self.reader()? else {
+        // A chunk may span many batches.
+        let keeping = self.clone().map_arrays(Array::keeping_chunks);
+        let Some(reader) = keeping.reader()? else {
             return self.load_triplets(Orientation::Columns)?.for_each_batch(request, visit);
         };
         let orientation = reader.orientation;
@@ -410,9 +412,12 @@ impl Reader<'_> {
             return Ok(result);
         }
 
+        // A chunk may span many batches.
+        let keeping = self.stored.clone().map_arrays(Array::keeping_chunks);
+        let reader = keeping.reader()?.expect("the matrix is compressed");
         let (lookup, working) = (Lookup::new(within), IndexTypes::working(lane_len));
         let monitor = Monitor::new(request.progress, lanes.len());
-        self.for_each_extents(lanes, &working.pointer, BATCH, &|_| Ok(()), &mut |extents| {
+        reader.for_each_extents(lanes, &working.pointer, BATCH, &|_| Ok(()), &mut |extents| {
             let count = extents.pointers.len() - 1;
             let mut batch = Compressed::empty(
                 orientation.lanes_first([count, lane_len]),
@@ -420,7 +425,8 @@ impl Reader<'_> {
                 &working,
                 stored_type,
             )?;
-            self.read_entries(extents, &mut batch, Context::default())
+            reader
+                .read_entries(extents, &mut batch, Context::default())
                 .map_err(Error::without_position)?;
             lookup.append(&batch, &mut result, request.lossy, check)?;
             monitor.as_ref().map_or(Ok(()), |monitor| monitor.advance(count))

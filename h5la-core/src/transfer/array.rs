@@ -90,17 +90,20 @@ impl Array {
 
     /// The array of an attribute, if the node has one of that name.
     pub fn attribute(owner: &Node, name: &str) -> Result<Option<Self>> {
-        if !owner.has_attribute(name)? {
-            return Ok(None);
-        }
-        let container = owner.open_attribute(name)?;
+        owner.has_attribute(name)?.then(|| Self::expected_attribute(owner, name)).transpose()
+    }
+
+    /// The array of an attribute that is likely to exist, which saves looking for it first.
+    pub(crate) fn expected_attribute(owner: &Node, name: &str) -> Result<Self> {
+        let container = owner.open_attribute(name).or_else(|failure| {
+            ensure!(owner.has_attribute(name)?, NotFound, "no such attribute");
+            Err(failure)
+        })?;
         let (shape, datatype) =
             (container.shape()?.unwrap_or_else(|| [0][..].into()), container.stored_type()?);
         let properties = Properties::new(Layout::Compact, Vec::new());
-        Ok(Some(
-            Self::new(Home::Whole(owner.clone(), container), shape, datatype, properties)
-                .with_items_as_axes(),
-        ))
+        Ok(Self::new(Home::Whole(owner.clone(), container), shape, datatype, properties)
+            .with_items_as_axes())
     }
 
     /// An array whose values, in row-major order, are already in memory.
@@ -235,8 +238,9 @@ impl Array {
     /// Keeps chunks that one read uses only in part decoded for the next. Changes made through
     /// other handles in between are then not seen.
     #[must_use]
-    pub fn keeping_chunks(self) -> Self {
-        Self { kept_chunks: Some(Arc::default()), ..self }
+    pub fn keeping_chunks(mut self) -> Self {
+        self.kept_chunks.get_or_insert_default();
+        self
     }
 
     pub(super) fn take_fresh_region(&self) -> Option<Region> {

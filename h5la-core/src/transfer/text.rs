@@ -1,6 +1,6 @@
 //! Reads and writes strings of any stored style.
 
-use std::ffi::CString;
+use std::ffi::CStr;
 use std::ops::Range;
 
 use super::array::Home;
@@ -161,34 +161,39 @@ impl Array {
             View::len_of(extent),
             strings.len()
         );
-        let terminate = |(index, string): (usize, &str)| {
-            CString::new(string).map_err(|_| {
-                error!(InvalidInput, "HDF5 strings cannot hold NUL, as {string:?} does")
-                    .at(&unravel(index, extent))
-            })
-        };
-        let strings: Vec<CString> = strings.enumerate().map(terminate).collect::<Result<_>>()?;
-        if strings.is_empty() {
+        // One buffer for all, each with its terminator.
+        let (mut terminated, mut ends) = (Vec::new(), Vec::with_capacity(strings.len()));
+        for (index, string) in strings.enumerate() {
+            if string.contains('\0') {
+                let fault =
+                    error!(InvalidInput, "HDF5 strings cannot hold NUL, as {string:?} does");
+                return Err(fault.at(&unravel(index, extent)));
+            }
+            terminated.extend_from_slice(string.as_bytes());
+            terminated.push(0);
+            ends.push(terminated.len());
+        }
+        if ends.is_empty() {
             return Ok(());
         }
+        let strings = [0].iter().chain(&ends).zip(&ends).map(|(&start, &end)| {
+            // SAFETY: the only NUL in each string is its last byte.
+            unsafe { CStr::from_bytes_with_nul_unchecked(&terminated[start..end]) }
+        });
         let Some((width, _)) = self.datatype.fixed_text else {
             /// A heap object's header, its padding, and the reference to it.
             const OVERHEAD: usize = 40;
-            let bytes: usize = strings.iter().map(|string| string.count_bytes() + OVERHEAD).sum();
+            let bytes = terminated.len() + ends.len() * OVERHEAD;
             self.node().map_or(Ok(()), |node| node.secure_room_for_part(bytes))?;
             let window = self.dataset().map(|_| Window { origin, extent });
             // SAFETY: there is a string for each element, and the type is a variable-length string.
             return unsafe {
-                self.container().write_strings(
-                    &self.datatype.native,
-                    window,
-                    strings.iter().map(|string| &**string),
-                )
+                self.container().write_strings(&self.datatype.native, window, strings)
             };
         };
         let mut padded = vec![0u8; limits::bytes_in_memory(extent, width)?];
-        for (field, string) in padded.chunks_exact_mut(width).zip(&strings) {
-            let bytes = string.as_bytes();
+        for (field, string) in padded.chunks_exact_mut(width).zip(strings) {
+            let bytes = string.to_bytes();
             ensure!(bytes.len() <= width, Inexact, "{string:?} is longer than {width} bytes");
             field[..bytes.len()].copy_from_slice(bytes);
         }
