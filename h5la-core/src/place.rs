@@ -84,6 +84,11 @@ impl Place {
         if !self.check()? {
             return parent.link(name, object);
         }
+        // The path may lead through the very link that is about to move, so it is followed first.
+        let (parent, name) = match name.rsplit_once('/') {
+            Some((path, last)) => (parent.open(&name[..=path.len()])?, last),
+            None => (parent.clone(), name.as_str()),
+        };
         let mut aside = format!("{name}~");
         while parent.contains(&aside)? {
             aside.push('~');

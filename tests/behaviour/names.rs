@@ -90,3 +90,13 @@ fn bad_names_say_why() {
     drop(file);
     fails(h5la::write(&File::open(&scratch.path).unwrap(), "new", &1), Io, &["no write intent"]);
 }
+
+#[test]
+fn a_path_may_lead_through_the_link_that_it_replaces() {
+    let (_scratch, file) = Scratch::file();
+    h5la::write(&file, "g/x", &1).unwrap();
+    file.link_soft("/", "g/up").unwrap();
+    h5la::WriteOptions::new().replace().write(&file, "g/up/g", &2).unwrap();
+    assert_eq!(file.member_names().unwrap(), ["g"]);
+    assert_eq!(h5la::read::<i32, _>(&file, "g").unwrap(), 2);
+}
