@@ -83,7 +83,9 @@ impl ReadOptions {
                 Stored::Sparse(sparse) => Stored::Sparse(sparse.map_arrays(Array::keeping_chunks)),
             };
             let mut options = Self { progress: None, ..self.clone() };
-            options.requests.resize(options.requests.len().max(axis + 1), None);
+            // A row vector's own axis is its columns.
+            let axes = if stored.shape().len() == 1 && stored.is_row() { 2 } else { axis + 1 };
+            options.requests.resize(options.requests.len().max(axes), None);
             let any = Form::array(Order::RowMajor, None);
             let extent = Selection::new(
                 &stored.shape(),

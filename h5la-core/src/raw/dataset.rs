@@ -283,6 +283,13 @@ impl Container {
         unsafe { self.write(datatype, window, rows) }
     }
 
+    /// The stored size of a chunk, if libhdf5 finds it in the dataset's index.
+    pub fn chunk_bytes(&self, origin: &[usize]) -> Option<u64> {
+        let (origin, mut size) = (sizes(origin), 0);
+        let status = query!(H5Dget_chunk_storage_size(self.id.0, origin.as_ptr(), &mut size));
+        (status >= 0 && size > 0).then_some(size)
+    }
+
     /// Reads a chunk as it is stored, into the memory that `space_for` gives for its size, and
     /// returns its filter mask. `None` means that libhdf5 finds no such chunk.
     ///
@@ -295,13 +302,11 @@ impl Container {
         origin: &[usize],
         space_for: impl FnOnce(usize) -> Result<*mut u8>,
     ) -> Result<Option<u32>> {
-        let (id, origin, mut size, mut mask) = (self.id.0, sizes(origin), 0, 0);
+        let (id, mut mask) = (self.id.0, 0);
         // One hold of the lock, so that no writer changes the size in between.
         locked(|| {
-            if query!(H5Dget_chunk_storage_size(id, origin.as_ptr(), &mut size)) < 0 || size == 0 {
-                return Ok(None);
-            }
-            let buffer = space_for(size as usize)?.cast();
+            let Some(size) = self.chunk_bytes(origin) else { return Ok(None) };
+            let (origin, buffer) = (sizes(origin), space_for(size as usize)?.cast());
             #[cfg(hdf5_2)]
             {
                 let mut found = size as usize;

@@ -51,10 +51,14 @@ impl IndexTypes {
     }
 }
 
-/// Whether the float sum of repeated entries may round.
+/// How repeated entries are summed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Summing {
-    /// As it would in the matrix's own type.
+    /// As the matrix's own type does it.
+    Own,
+    /// The values were bools, whose sum is true if either is.
+    Logical,
+    /// The values were converted, and a float sum may round but not overflow.
     Rounded,
     /// The values were converted, so rounding would be a loss that the original did not have.
     Exact,
@@ -190,7 +194,7 @@ impl SparseView<'_> {
                 bucket(&parts, self.shape, bounds, orientation, types, self.element_type())?
             }
         };
-        copy.tidied(Summing::Rounded)
+        copy.tidied(Summing::Own)
     }
 
     fn copy_lanes(

@@ -125,7 +125,7 @@ fn assemble(
             Part::Triplets(piece.indices.each_ref().map(IndexSlice::of), piece.values.view())
         })
         .collect();
-    bucket(&parts, shape, shape, orientation, types, element)?.tidied(Summing::Rounded)
+    bucket(&parts, shape, shape, orientation, types, element)?.tidied(Summing::Own)
 }
 
 /// The triplets of one tile.

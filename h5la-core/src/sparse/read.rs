@@ -333,12 +333,21 @@ impl Reader<'_> {
             index::extend(&mut pointers, std::iter::once(0))?;
             Ok(Extents { pointers, entries: Vec::new(), len: 0 })
         };
-        let mut group = new()?;
+        let (mut group, mut total) = (new()?, 0usize);
         for first in (0..lanes.len()).step_by(WINDOW) {
             let window = lanes.part(first..lanes.len().min(first + WINDOW));
             let pointers = self.read_pointers(&Pick::from_ranges(
                 window.ranges().map(|range| range.start..range.end + 1),
             ))?;
+            // Each batch alone is small enough to be served unbacked, so the total is checked.
+            let mut next = 0;
+            for range in window.ranges() {
+                let entries = pointers[next + range.len()].saturating_sub(pointers[next]);
+                (total, next) = (total.saturating_add(entries), next + range.len() + 1);
+            }
+            self.indices
+                .check_backing(total.saturating_mul(self.indices.element_type().size()), 0)
+                .map_err(|error| self.indices.locate(error))?;
             let mut pointers = &pointers[..];
             for range in window.ranges() {
                 let mut own = pointers
@@ -393,10 +402,11 @@ impl Reader<'_> {
         let [lanes, within] = orientation.lanes_first(request.picks.each_ref());
         let lane_len = orientation.lanes_first(self.stored.shape)[1];
         let stored_type = self.stored.values.element_type();
-        let summing = if request.lossy || *stored_type == request.element {
-            Summing::Rounded
-        } else {
-            Summing::Exact
+        let summing = match stored_type {
+            _ if *stored_type == request.element => Summing::Own,
+            _ if self.stored.values.holds_bools() => Summing::Logical,
+            _ if request.lossy => Summing::Rounded,
+            _ => Summing::Exact,
         };
         let check = |entries| types.check(orientation, shape, entries);
         let mut result = Compressed::empty(shape, orientation, types, &request.element)?;

@@ -169,9 +169,15 @@ unsafe fn add(
         ($type:ty) => {{
             let (sum, other) = operands!($type);
             let total = *sum + other;
-            let is_exact = (total - *sum == other && total - other == *sum) || !(sum.is_finite() && other.is_finite());
+            let is_finite = sum.is_finite() && other.is_finite();
             ensure!(
-                is_exact || summing == Summing::Rounded,
+                total.is_finite() || !is_finite || summing == Summing::Own,
+                Inexact,
+                "the sum of the repeated entries {sum:?} and {other:?} does not fit in {element}"
+            );
+            let is_exact = (total - *sum == other && total - other == *sum) || !is_finite;
+            ensure!(
+                is_exact || summing != Summing::Exact,
                 Inexact,
                 "the sum of the repeated entries {sum} and {other} has no exact {element}; `ReadOptions::lossy()` permits rounding"
             );
@@ -179,8 +185,18 @@ unsafe fn add(
         }};
     }
     match element {
+        _ if summing == Summing::Logical => {
+            // Each value is zero, which has no bit set, or one.
+            // SAFETY: by the caller's word; numbers have no padding.
+            (0..element.size()).for_each(|byte| unsafe { *sum.add(byte) |= *other.add(byte) });
+        }
         ElementType::Bool => {
             let (sum, other) = operands!(bool);
+            ensure!(
+                !(*sum && other) || summing == Summing::Own,
+                Inexact,
+                "the repeated entries sum to 2, which has no exact bool"
+            );
             *sum |= other;
         }
         ElementType::I8 => integer!(i8),

@@ -268,12 +268,16 @@ impl Array {
         }
     }
 
+    /// Whether the elements are bools, whatever they are read as. An 8-bit bitfield is a bool only
+    /// for those who ask for one.
+    pub(crate) fn holds_bools(&self) -> bool {
+        *self.element_type() == ElementType::Bool && !self.datatype.is_bitfield()
+    }
+
     /// The plan for reading elements as `target`, or the reason why there is none.
     pub(crate) fn converter_to(&self, target: &ElementType, lossy: bool) -> Result<Converter> {
         let source = self.element_type();
-        // An 8-bit bitfield is a bool only for those who ask for one.
-        let is_flags =
-            *source == ElementType::Bool && source != target && self.datatype.is_bitfield();
+        let is_flags = *source == ElementType::Bool && source != target && !self.holds_bools();
         Converter::from_file(if is_flags { &ElementType::U8 } else { source }, target, lossy)
     }
 }

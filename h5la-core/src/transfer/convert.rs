@@ -122,9 +122,9 @@ impl Converter {
             {
                 let part = from.complex_part().expect("checked above");
                 let is_real =
-                    |name: &str| ["r", "re", "real"].contains(&name.to_lowercase().as_str());
+                    |name: &str| ["r", "re", "re_", "real"].contains(&name.to_lowercase().as_str());
                 let is_imaginary = |name: &str| {
-                    ["i", "im", "imag", "imaginary"].contains(&name.to_lowercase().as_str())
+                    ["i", "im", "im_", "imag", "imaginary"].contains(&name.to_lowercase().as_str())
                 };
                 let real = to.fields.iter().find(|field| is_real(&field.name));
                 let imaginary = to.fields.iter().find(|field| is_imaginary(&field.name));

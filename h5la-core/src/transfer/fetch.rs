@@ -96,6 +96,9 @@ impl<'a> Fetcher<'a> {
             {
                 Region::readable(array)?.map_or(Self::Library(container), Self::Region)
             }
+            Layout::Chunked(chunk) if may_hide_only_chunk(array, container, chunk) => {
+                Self::Library(container)
+            }
             Layout::Chunked(chunk) => match pipeline() {
                 // Without filters, libhdf5 can read a small part of a chunk.
                 Some(pipeline)
@@ -189,6 +192,18 @@ impl<'a> Fetcher<'a> {
                     });
                     return Ok(view);
                 }
+                // A file may declare vast chunks at no cost, so an absent one is not spelled out.
+                (Self::Chunks(container, ..), _)
+                    if bytes > 4 * TILE_BYTES && container.chunk_bytes(&tile.origin).is_none() =>
+                {
+                    let value =
+                        Rows::single(state.tile.take(element.size())?.as_mut_ptr(), element.size());
+                    read_fill_value(array, container, &tile.origin, value)?;
+                    to_native_order(array, value);
+                    return Ok(
+                        View::packed(value.start, element.clone(), &[]).repeated(&tile.extent)
+                    );
+                }
                 (Self::Chunks(..), Some(kept)) if !tile.is_full() => {
                     let chunk = kept.get(&tile.origin, || {
                         let chunk = Buffer::zeroed(&ElementType::U8, bytes)?;
@@ -224,6 +239,13 @@ impl FetchState {
     }
 }
 
+/// A dataset of one chunk may have no index until that chunk leaves libhdf5's cache. Till then,
+/// only `H5Dread` finds its values.
+fn may_hide_only_chunk(array: &Array, container: &Container, chunk: &[usize]) -> bool {
+    array.shape.iter().zip(chunk).all(|(len, extent)| len <= extent)
+        && container.chunk_bytes(&[0; crate::limits::RANK][..chunk.len()]).is_none()
+}
+
 unsafe fn to_native_order(array: &Array, rows: Rows) {
     if let Bytes::Swapped(width) = array.datatype.bytes {
         for row in rows.starts() {
@@ -235,6 +257,7 @@ unsafe fn to_native_order(array: &Array, rows: Rows) {
 
 fn read_whole(array: &Array, container: &Container) -> Result<Buffer> {
     let bytes = crate::limits::bytes_in_memory(&array.shape, array.element_size())?;
+    array.check_backing(bytes, 0)?;
     let values = Buffer::zeroed(&ElementType::U8, bytes)?;
     let rows = Rows::single(values.at(0), bytes);
     // SAFETY: the buffer has room for every element.
@@ -291,6 +314,17 @@ unsafe fn read_chunk(
 }
 
 /// libhdf5 knows the fill value, and tells a chunk that was never written from a broken index.
+unsafe fn read_fill_value(
+    array: &Array,
+    container: &Container,
+    origin: &[usize],
+    value: Rows,
+) -> Result<()> {
+    let corner: Dims = origin.iter().map(|_| 1).collect();
+    // SAFETY: the caller gives room for one element.
+    unsafe { read_by_library(array, container, Window { origin, extent: &corner }, value) }
+}
+
 unsafe fn read_absent_chunk(
     array: &Array,
     container: &Container,
@@ -300,15 +334,9 @@ unsafe fn read_absent_chunk(
 ) -> Result<()> {
     let size = array.element_size();
     let value = workspace.input(size)?.as_mut_ptr();
-    let corner: Dims = window.origin.iter().map(|_| 1).collect();
     // SAFETY: `value` has room for one element, and the caller gives room for the chunk.
     unsafe {
-        read_by_library(
-            array,
-            container,
-            Window { extent: &corner, ..window },
-            Rows::single(value, size),
-        )?;
+        read_fill_value(array, container, window.origin, Rows::single(value, size))?;
         let shape: Dims = [rows.count, rows.bytes / size][..].into();
         let source = View::new(value, array.fetched_type(), shape.clone(), [0, 0][..].into());
         copy(

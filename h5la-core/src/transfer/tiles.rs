@@ -130,11 +130,13 @@ impl Axis {
         let extent = self.cell.extent;
         let (span, selected) = match self.cuts {
             Cuts::Stepped { start, step, len, one_each } => {
-                let cell_start = (start / extent + number) * extent;
                 let position = |index: usize| index.saturating_sub(start).div_ceil(step).min(len);
                 let (to, end) = match one_each {
                     true => (number, number + 1),
-                    false => (position(cell_start), position(cell_start + extent)),
+                    false => {
+                        let cell_start = (start / extent + number) * extent;
+                        (position(cell_start), position(cell_start + extent))
+                    }
                 };
                 let run = Run { from: start + to * step, to, len: end - to };
                 (run.from..run.from + (run.len - 1) * step + 1, Selected::Stepped(run, step))
