@@ -1,5 +1,7 @@
 //! h5la alone, under criterion, for judging a change: `./dev run cargo bench --bench transfer`.
 
+#![allow(missing_docs, reason = "criterion's macro makes a public function")]
+
 use std::time::Duration;
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};

@@ -90,16 +90,9 @@ fn running_out_of_room_loses_nothing() {
     let folder = tempfile::tempdir().unwrap();
     // SIGXFSZ keeps its default, so one byte written past the limit would kill the test.
     let set_limit = |bytes| {
+        let limit = libc::rlimit { rlim_cur: bytes, rlim_max: libc::RLIM_INFINITY };
         // SAFETY: the call reads the struct that it is given.
-        assert_eq!(
-            unsafe {
-                libc::setrlimit(
-                    libc::RLIMIT_FSIZE,
-                    &libc::rlimit { rlim_cur: bytes, rlim_max: libc::RLIM_INFINITY },
-                )
-            },
-            0
-        );
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) }, 0);
     };
     set_limit(ROOM as _);
     check_all(folder.path(), "size limit");

@@ -18,7 +18,8 @@ def main() -> None:
         "#2b7bba" if ratio >= target else "#e08a2e" for ratio, target in zip(ratios, targets)
     ]
 
-    plt.rcParams.update({"svg.hashsalt": "h5la", "svg.fonttype": "none", "font.size": 9})
+    plt.rc("svg", hashsalt="h5la", fonttype="none")
+    plt.rc("font", size=9)
     figure, axes = plt.subplots(figsize=(9, 0.32 * len(rows) + 1), layout="constrained")
     axes.barh(names, ratios, color=colours)
     axes.scatter(targets, names, marker="|", s=260, color="black", label="target", zorder=3)

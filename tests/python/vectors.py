@@ -32,9 +32,7 @@ def payload(group, name, values):
         name, values.shape, dtype, chunks=(1000, *row), maxshape=(None, *row)
     )
     if values.dtype == bool:
-        dataset.id.write(
-            h5py.h5s.ALL, h5py.h5s.ALL, values.view("u1"), h5py.h5t.NATIVE_B8
-        )
+        dataset.id.write(h5py.h5s.ALL, h5py.h5s.ALL, values.view("u1"), h5py.h5t.NATIVE_B8)
     else:
         dataset[...] = values
 
