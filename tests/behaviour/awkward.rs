@@ -156,11 +156,8 @@ fn a_bool_of_seven_never_becomes_a_rust_bool() {
     let file = File::open(project("fixtures/awkward.h5")).unwrap();
     assert!(h5la::read_into(&file, "bool_seven", &mut target).is_err());
     // SAFETY: any initialised byte is a `u8`.
-    assert!(
-        unsafe { std::ptr::read_volatile(target.as_ptr().cast::<[u8; 2]>()) }
-            .iter()
-            .all(|&byte| byte <= 1)
-    );
+    let bytes = unsafe { std::ptr::read_volatile(target.as_ptr().cast::<[u8; 2]>()) };
+    assert!(bytes.iter().all(|&byte| byte <= 1));
 }
 
 #[test]

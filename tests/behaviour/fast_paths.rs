@@ -131,7 +131,7 @@ fn check_read<T: Value>(seed: u64, rng: &mut Rng) {
             };
         }
     }
-    let builder = builder.empty_as(&T::datatype(rng.u8(..3) == 0)).shape(&shape);
+    let builder = builder.empty_as(T::datatype(rng.u8(..3) == 0)).shape(&shape);
     // hdf5-metno refuses some orders of filters.
     let Ok(dataset) = builder.create("values") else { return check_read::<T>(seed, rng) };
     // A second, small write stays in libhdf5's caches; a partial first one leaves chunks unwritten.

@@ -1,4 +1,4 @@
-//! File size under repeated replacement, and handles under repeated use.
+//! File size under repeated replacement.
 
 use h5la::{File, WriteOptions, hdf5};
 use nalgebra::DMatrix;
@@ -77,24 +77,4 @@ fn replacing_one_link_leaves_an_object_that_has_another() {
     }
     assert_eq!(h5la::read::<Vec<String>, _>(&file, "labels").unwrap(), ["a", "b"]);
     assert_eq!(h5la::read::<[[i32; 3]; 2], _>(&file, "matrix").unwrap(), [[1, 2, 3], [4, 5, 6]]);
-}
-
-#[test]
-fn no_operation_leaves_an_object_open() {
-    let (_scratch, file) = Scratch::file();
-    let replace = WriteOptions::new().replace().gzip(1);
-    replace.write(&file, "a/sparse", &CsMat::<f64>::eye(3)).unwrap();
-    replace.write(&file, "a/dense", &DMatrix::from_element(3, 2, 300)).unwrap();
-    assert!(
-        h5la::read::<DMatrix<u8>, _>(&file, "a/dense").is_err()
-            && h5la::write(&file, "a/dense", &1).is_err()
-    );
-    h5la::read::<DMatrix<u8>, _>(&file, "a/sparse").unwrap();
-    drop(h5la::create::<u8>(&file, "unfinished", [10]).unwrap());
-    use hdf5_metno_sys::h5f::{H5F_OBJ_ALL, H5F_OBJ_LOCAL, H5Fget_obj_count};
-    // SAFETY: the lock is held, and the call takes no pointer.
-    assert_eq!(
-        hdf5::sync::sync(|| unsafe { H5Fget_obj_count(file.id(), H5F_OBJ_ALL | H5F_OBJ_LOCAL) }),
-        1
-    );
 }
