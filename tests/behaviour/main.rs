@@ -3,6 +3,7 @@
 mod attributes;
 mod awkward;
 mod blocks;
+mod cancelling;
 #[path = "../common/mod.rs"]
 mod common;
 mod fast_paths;

@@ -118,7 +118,8 @@ fn write_if_sorted(
     let source = lanes.indices.part(entries.clone()).view_for(&layout.index);
     match indices.write_view(&[0], &source, Context { check: Some(&check), ..context }) {
         Err(error) if error.kind() == ErrorKind::Cancelled && checker.is_unsorted() => {
-            return Ok(false);
+            // The user may have cancelled too.
+            return context.advance(0).map(|()| false);
         }
         Ok(()) if !checker.is_sorted(lanes.indices) => return Ok(false),
         written => written?,
