@@ -141,6 +141,33 @@ pub fn past_uint32(job: &Job) -> Result<()> {
     finish(file)
 }
 
+pub fn past_a_size_limit(job: &Job) -> Result<()> {
+    let set_limit = |bytes: libc::rlim_t| {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: each call uses only the struct that it is given.
+        unsafe {
+            assert_eq!(libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit), 0);
+            let old = std::mem::replace(&mut limit.rlim_cur, bytes);
+            assert_eq!(libc::setrlimit(libc::RLIMIT_FSIZE, &limit), 0);
+            old
+        }
+    };
+    let file = job.create("errors")?;
+    let old = set_limit(1 << 20);
+    fails(
+        mpi::write_rows(&file, "m", &block(file.share(400), 0..400, dense_value)),
+        ErrorKind::Io,
+        "size limit",
+    );
+    fails(
+        mpi::write_cols(&file, "m", &sparse_block(0..700, file.share(700))),
+        ErrorKind::Io,
+        "size limit",
+    );
+    set_limit(old);
+    finish(file)
+}
+
 pub fn in_files(job: &Job) -> Result<()> {
     let file = SharedFile::open(&job.world, job.folder.join("h5py.h5"))?;
     let sparse = |name| mpi::read_cols::<CscMatrix<f64>, _>(&file, name);

@@ -38,6 +38,7 @@ fn main() {
         errors::in_blocks,
         errors::in_calls,
         errors::past_uint32,
+        errors::past_a_size_limit,
         errors::in_files,
         errors::on_opening,
         errors::after_a_rank_has_left,

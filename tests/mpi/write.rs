@@ -181,6 +181,9 @@ pub fn is_collective(job: &Job) -> Result<()> {
     assert!((2..=4).contains(&write("other", Order::RowMajor)?), "a transposed one in a few");
     assert_eq!(calls::INDEPENDENT_WRITES.load(Ordering::Relaxed), alone);
     let read = || mpi::read_rows::<DMatrix<f64>, _>(&file, "own").map(drop);
+    // libhdf5 has rank 0 read alone what all ranks want whole.
+    assert_eq!(calls::count(&calls::COLLECTIVE_READS, read)?, usize::from(job.size() > 1));
+    let read = || mpi::read_rows::<DMatrix<f64>, _>(&file, "other").map(drop);
     assert!((1..=4).contains(&calls::count(&calls::COLLECTIVE_READS, read)?));
     Ok(())
 }

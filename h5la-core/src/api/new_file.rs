@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use crate::error::{ensure, error};
-use crate::raw::{Node, check_room_to_start};
+use crate::raw::{Node, check_room_in};
 use crate::{Error, File, Result};
 
 /// An HDF5 file under a temporary name, beside the one that it is to have. Dropping it removes it.
@@ -49,7 +49,8 @@ impl NewFile {
         let temporary = builder
             .tempfile_in(folder)
             .map_err(|cause| error!(Io, "cannot make a file in {folder:?}: {}", cause.kind()))?;
-        check_room_to_start(temporary.as_file())?;
+        // libhdf5 cannot even close a file whose first bytes it could not write.
+        check_room_in(temporary.as_file(), 0)?;
         let temporary = temporary.into_temp_path();
         let reserved = user_block.map_or(0, |block| block.len() as u64);
         // No one else knows the name, and a child process would inherit a lock and keep it.

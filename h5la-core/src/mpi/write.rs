@@ -7,10 +7,10 @@ use super::team::Team;
 use crate::dense::Form;
 use crate::error::{Tuple, ensure, error};
 use crate::formats::{Settings, Target};
-use crate::raw::{Access, Node};
+use crate::raw::{Access, Node, check_room_in};
 use crate::sparse::{Share, SparseView};
 use crate::transfer::{Array, Context, Monitor, View};
-use crate::{ErrorKind, Orientation, Result, Source, Write, WriteOptions};
+use crate::{ElementType, ErrorKind, Orientation, Result, Source, Write, WriteOptions};
 
 /// Stacks the ranks' dense blocks, in rank order, into one dataset, and gives this rank's rows.
 ///
@@ -134,6 +134,19 @@ impl Writer<'_> {
         Ok((shape, partition.start..partition.start + block[axis]))
     }
 
+    /// A write that fails on some ranks only may leave the others waiting inside MPI-IO, so a lack
+    /// of room is found before. How much a compressed matrix needs is not known.
+    fn check_room(&self, arrays: &[(usize, &ElementType)]) -> Result<()> {
+        let size = |&(len, element): &(usize, &ElementType)| {
+            (len as u64).saturating_mul(element.size() as u64)
+        };
+        let bytes = arrays.iter().map(size).fold(0, u64::saturating_add);
+        let asks = self.team.rank() == 0 && self.settings.storage.compression.is_none();
+        let open = || std::fs::File::open(self.file.to_location().ok()?.filename()).ok();
+        self.team
+            .agree(asks.then(open).flatten().map_or(Ok(()), |file| check_room_in(&file, bytes)))
+    }
+
     fn fill(&self, array: &Array, write: impl FnOnce() -> Result<()>) -> Result<()> {
         self.team.transfer(array.node().expect("a new dataset"), Access::Write, write)
     }
@@ -158,6 +171,7 @@ impl Writer<'_> {
         )?;
         let (shape, range) = self.join(block.shape(), axis)?;
         self.target.check(&shape, block.element_type())?;
+        self.check_room(&[(View::len_of(&shape), &layout.element)])?;
         let array = self.team.agree(Array::create(self.file, &layout.spec(&shape, storage)))?;
         let mut origin = vec![0; shape.len()];
         origin[axis] = range.start;
@@ -194,6 +208,11 @@ impl Writer<'_> {
             is_first: team.rank() == 0,
         };
 
+        self.check_room(&[
+            (entries.total, &layout.element),
+            (entries.total, &layout.index),
+            (shape[1] + 1, &layout.pointer),
+        ])?;
         let group = team.agree(self.file.unnamed_group())?;
         let [values, indices, pointers] =
             &team.agree(layout.create(&group, shape[1], entries.total, &self.settings.storage))?;

@@ -65,9 +65,9 @@ fn check_growth(file: &fs::File, len: u64, bytes: u64) -> Result<()> {
     Ok(())
 }
 
-/// Confirms room for an empty file to become an HDF5 file. libhdf5 cannot even close one that has none.
-pub(crate) fn check_room_to_start(file: &fs::File) -> Result<()> {
-    check_growth(file, 0, MARGIN)
+/// Confirms that a file that libhdf5 lends no descriptor for has room for `bytes` and the margin.
+pub(crate) fn check_room_in(file: &fs::File, bytes: u64) -> Result<()> {
+    check_growth(file, file.metadata()?.len(), bytes.saturating_add(MARGIN))
 }
 
 /// Kept free, on the disk and below the size limit, for the metadata that closing the file writes.

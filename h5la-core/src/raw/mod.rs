@@ -33,7 +33,7 @@ pub(crate) use self::datatype::Datatype;
 pub use self::datatype::{BoolStyle, Spelling, TextStyle};
 pub use self::durability::{ObjectId, exclusively};
 pub use self::file_end::FileEnd;
-pub(crate) use self::file_end::{Space, check_room_to_start, reserve};
+pub(crate) use self::file_end::{Space, check_room_in, reserve};
 pub(crate) use self::filter::{FilterFunction, filter_is_available, register_filter};
 pub(crate) use self::identity::Identity;
 pub(crate) use self::interpret::{Bytes, StoredType};

@@ -117,6 +117,10 @@ impl Array {
     ) -> Result<()> {
         let target = &target.0;
         assert!(picks.iter().map(Pick::len).eq(target.shape.iter().copied()));
+        // SAFETY: the target is exclusive.
+        if let Some(read) = unsafe { self.read_in_one_call(converter, picks, target, context) } {
+            return read;
+        }
         self.for_each_tile(
             picks,
             target.fastest_axis(),
