@@ -77,7 +77,11 @@ pub fn run(arguments: &Arguments, output: &mut Output) -> Result<()> {
         let names = columns.names.take();
         dropped = std::mem::replace(&mut columns, Labels { names, ..Labels::default() });
     }
-    let leftovers = leftovers::list(&input, &path, &annotations, &dropped)?;
+    let mut axes = [(&annotations[0], Labels::default()), (&annotations[1], dropped)];
+    if is_transposed {
+        axes.reverse();
+    }
+    let leftovers = leftovers::list(&input, &path, axes)?;
 
     let mut export = Export::new(format)
         .row_labels(rows)

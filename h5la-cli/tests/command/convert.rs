@@ -32,15 +32,15 @@ fn converts_what_anndata_and_loompy_write() {
     for (source, leftovers) in [
         (
             "csr.h5ad",
-            "matrices /layers/raw, /obsm/X_pca; column annotations batch; other objects /uns/title",
+            "matrices /layers/raw, /obsm/X_pca; row annotations batch; other objects /uns/title",
         ),
         (
             "csc.h5ad",
-            "matrices /layers/raw, /obsm/X_pca; column annotations batch; other objects /uns/title",
+            "matrices /layers/raw, /obsm/X_pca; row annotations batch; other objects /uns/title",
         ),
         (
             "dense.h5ad",
-            "matrices /layers/raw, /obsm/X_pca; column annotations batch; other objects /uns/title",
+            "matrices /layers/raw, /obsm/X_pca; row annotations batch; other objects /uns/title",
         ),
         (
             "a.loom",
@@ -88,6 +88,21 @@ fn names_labels_that_have_no_place() {
     Export::new(Format::H5la).col_labels(cells).write(folder.path("a.h5"), &counts()).unwrap();
     let run = folder.run(&["convert", "a.h5", "b.h5", "--to", "10x"]).succeeds();
     assert_eq!(run.stderr, "h5la: not carried: column annotations ids\n");
+}
+
+#[test]
+fn names_what_else_is_in_a_10x_group() {
+    let folder = with_counts();
+    let file = folder.open_rw("in.h5");
+    h5la::write(&file, "matrix/features/target_sets/panel", &[1, 2]).unwrap();
+    h5la::write(&file, "matrix/features/pattern", &["N"; 12]).unwrap();
+    h5la::write_attribute(&file, "chemistry", "v3").unwrap();
+    drop(file);
+    assert_eq!(
+        folder.run(&["convert", "in.h5", "a.h5ad"]).succeeds().stderr,
+        "h5la: not carried: row annotations pattern; other objects /matrix/features/target_sets; \
+         attributes chemistry\n"
+    );
 }
 
 #[test]

@@ -69,10 +69,7 @@ fn names_from_a_file_print_as_text() {
     let (folder, hostile) = (Folder::new(), "a\x1b[2J\u{9b}\u{202e}\x7f\r\nb");
     let export = Export::new(Format::H5la).name(hostile).row_names([hostile]).col_names([hostile]);
     export.write(folder.path("a.h5"), &[[1]]).unwrap();
-    let file = h5la::File::with_options()
-        .with_fapl(|list| list.file_locking(false))
-        .open_rw(folder.path("a.h5"))
-        .unwrap();
+    let file = folder.open_rw("a.h5");
     h5la::write_attribute(&file, hostile, &1).unwrap();
     file.link_soft(&format!("/nowhere{hostile}"), &format!("link{hostile}")).unwrap();
     drop(file);

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use h5la::hdf5::OpenMode;
 use h5la::{Export, File, Format, Labels};
 use sprs::{CsMat, TriMat};
 
@@ -18,18 +19,23 @@ impl Folder {
         self.0.path().join(name)
     }
 
-    /// Makes an HDF5 file. Other tests' child processes would briefly inherit a lock on it.
     pub fn create(&self, name: &str) -> File {
-        File::with_options()
-            .with_fapl(|list| list.file_locking(false))
-            .create(self.path(name))
-            .unwrap()
+        self.open_as(name, OpenMode::Create)
     }
 
     pub fn open(&self, name: &str) -> File {
+        self.open_as(name, OpenMode::Read)
+    }
+
+    pub fn open_rw(&self, name: &str) -> File {
+        self.open_as(name, OpenMode::ReadWrite)
+    }
+
+    /// Takes no lock, which other tests' child processes would briefly inherit.
+    fn open_as(&self, name: &str, mode: OpenMode) -> File {
         File::with_options()
             .with_fapl(|list| list.file_locking(false))
-            .open(self.path(name))
+            .open_as(self.path(name), mode)
             .unwrap()
     }
 
