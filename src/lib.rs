@@ -65,4 +65,7 @@ mod manual {
     struct Mappers;
     #[doc = include_str!("../docs/limits.md")]
     struct Limits;
+    #[cfg(feature = "mpi")]
+    #[doc = include_str!("../docs/mpi.md")]
+    struct Mpi;
 }
