@@ -23,8 +23,8 @@ def main() -> None:
     figure, axes = plt.subplots(figsize=(9, 0.32 * len(rows) + 1), layout="constrained")
     axes.barh(names, ratios, color=colours)
     axes.scatter(targets, names, marker="|", s=260, color="black", label="target", zorder=3)
-    for name, ratio, target in zip(names, ratios, targets):
-        axes.text(max(ratio, target) + 0.1, name, f"{ratio:.1f}x", va="center")
+    for place, (ratio, target) in enumerate(zip(ratios, targets)):
+        axes.text(max(ratio, target) + 0.1, place, f"{ratio:.1f}x", va="center")
     axes.axvline(1, color="grey", linewidth=0.8)
     axes.set_xlabel("Peer's time / h5la's time (orange: target missed)")
     axes.spines[["top", "right"]].set_visible(False)

@@ -23,6 +23,9 @@ fn assert_bounded(sizes: &[u64]) {
 
 #[test]
 fn checkpoints_do_not_grow_the_file() {
+    if hdf5::library_version() < (2, 0, 0) {
+        return eprintln!("skipped: only the bundled libhdf5 is known to reuse space this way");
+    }
     assert_bounded(&checkpoints(|file, replace, number| {
         replace
             .write(file, "state/dense", &DMatrix::from_element(200, 100, number as f64))
