@@ -24,6 +24,10 @@ pub(crate) const UNBACKED_CHUNKS: u64 = 1 << 18;
 /// about 1,000 and zstd about 30,000, so only unwritten data comes near it.
 pub(crate) const EXPANSION: u64 = 1 << 16;
 
+/// How far the text of one read of strings may exceed the size of its file, as it does where they
+/// are a fill value.
+pub(crate) const REPEATED_TEXT_BYTES: u64 = 256 << 20;
+
 static MEMORY: LazyLock<usize> = LazyLock::new(physical_memory);
 
 /// The size in bytes of an array of this shape, provided that the machine could hold it. The

@@ -182,6 +182,15 @@ fn a_vast_declaration_is_refused_but_a_part_reads() {
 }
 
 #[test]
+fn one_string_repeated_without_end_is_refused_but_a_part_reads() {
+    fails(read::<Vec<String>, _>("repeated_text"), Limit, &["the strings hold over"]);
+    assert_eq!(
+        with::<String, _>(ReadOptions::new().rows([5]), "repeated_text").unwrap(),
+        "x".repeat(4000)
+    );
+}
+
+#[test]
 fn ranks_and_static_sizes_must_fit() {
     fails(
         read::<Matrix3<i32>, _>("too_large"),

@@ -50,7 +50,10 @@ fn damaged_sparse_arrays_never_make_an_invalid_matrix() {
             assert_eq!(sparse.to_dense(), dense, "seed {seed}");
         }
     }
-    assert!(outcomes.iter().all(|&count| count > 20), "{outcomes:?}");
+    assert!(
+        outcomes.iter().all(|&count| count > outcomes.iter().sum::<usize>() / 40),
+        "{outcomes:?}"
+    );
 }
 
 fn put_first_chunk(dataset: &Dataset, mask: u32, bytes: &[u8]) {

@@ -1,9 +1,8 @@
 //! Moving bytes to and from datasets and attributes.
 
-use std::ffi::{CStr, c_char};
 use std::{ptr, slice};
 
-use hdf5_metno_sys::h5::{H5free_memory, HADDR_UNDEF, herr_t, hsize_t};
+use hdf5_metno_sys::h5::{HADDR_UNDEF, herr_t, hsize_t};
 use hdf5_metno_sys::h5a::{H5Aget_space, H5Aget_storage_size, H5Aget_type, H5Aread, H5Awrite};
 use hdf5_metno_sys::h5d::*;
 use hdf5_metno_sys::h5i::hid_t;
@@ -71,7 +70,7 @@ pub(crate) struct Window<'a> {
 #[derive(Clone, Debug)]
 pub(crate) struct Container {
     pub(super) id: Id,
-    is_attribute: bool,
+    pub(super) is_attribute: bool,
 }
 
 fn sizes(values: &[usize]) -> SmallVec<[hsize_t; 4]> {
@@ -160,7 +159,7 @@ impl Container {
     }
 
     /// Runs `transfer` with the memory and file dataspaces for a window; `None` is everything.
-    fn with_spaces(
+    pub(super) fn with_spaces(
         &self,
         window: Option<Window>,
         rows: Rows,
@@ -219,68 +218,6 @@ impl Container {
                 .begin_transfer()
                 .and_then(|list| call!(H5Dwrite(id, datatype, memory, file, list, buffer))),
         })
-    }
-
-    /// Reads `count` variable-length strings.
-    ///
-    /// # Safety
-    ///
-    /// The window has `count` elements, and `datatype` is one string pointer wide.
-    pub unsafe fn read_strings(
-        &self,
-        datatype: &Datatype,
-        window: Option<Window>,
-        count: usize,
-    ) -> Result<Vec<Vec<u8>>> {
-        let mut strings = Vec::with_capacity(count);
-        let mut keep = |string: &[u8]| {
-            strings.push(string.to_vec());
-            Ok(())
-        };
-        // SAFETY: by the caller's word.
-        unsafe { self.visit_strings(datatype, window, count, &mut keep) }.map(|()| strings)
-    }
-
-    /// Shows `count` variable-length strings to `visit`, until it fails.
-    ///
-    /// # Safety
-    ///
-    /// As for [`read_strings`](Self::read_strings).
-    pub unsafe fn visit_strings(
-        &self,
-        datatype: &Datatype,
-        window: Option<Window>,
-        count: usize,
-        visit: &mut dyn FnMut(&[u8]) -> Result<()>,
-    ) -> Result<()> {
-        let mut pointers = vec![ptr::null_mut::<c_char>(); count];
-        let rows = Rows::single(pointers.as_mut_ptr().cast(), size_of_val(&*pointers));
-        // SAFETY: there is a pointer for each element, which libhdf5 leaves null or sets to a new
-        // C string. Each is freed once, after its last use.
-        locked(|| unsafe {
-            self.read(datatype, window, rows)?;
-            let bytes = |string: *mut c_char| {
-                if string.is_null() { &[] } else { CStr::from_ptr(string).to_bytes() }
-            };
-            let visited = pointers.iter().try_for_each(|&string| visit(bytes(string)));
-            pointers.into_iter().for_each(|string| _ = H5free_memory(string.cast()));
-            visited
-        })
-    }
-
-    /// # Safety
-    ///
-    /// The window has an element for each string, and `datatype` is a variable-length string.
-    pub unsafe fn write_strings<'a>(
-        &self,
-        datatype: &Datatype,
-        window: Option<Window>,
-        strings: impl Iterator<Item = &'a CStr>,
-    ) -> Result<()> {
-        let mut pointers: Vec<*const c_char> = strings.map(CStr::as_ptr).collect();
-        let rows = Rows::single(pointers.as_mut_ptr().cast(), size_of_val(&*pointers));
-        // SAFETY: by the caller's word; the strings outlive the call.
-        unsafe { self.write(datatype, window, rows) }
     }
 
     /// The stored size of a chunk, if libhdf5 finds it in the dataset's index.

@@ -18,6 +18,7 @@ mod node;
 mod properties;
 mod reference;
 mod shared;
+mod strings;
 mod swmr;
 
 use std::ffi::{CStr, CString, c_char};

@@ -4,11 +4,14 @@ mod bucket;
 mod check;
 mod compressed;
 mod dense;
+mod extents;
+mod faults;
 mod index;
 mod read;
 mod select;
 #[cfg(feature = "mpi")]
 mod share;
+mod stored;
 mod tidy;
 mod view;
 mod write;
@@ -17,9 +20,9 @@ pub use self::compressed::Compressed;
 pub(crate) use self::compressed::{IndexTypes, Summing};
 pub(crate) use self::dense::{densify, sparsify};
 pub(crate) use self::index::IndexSlice;
-pub(crate) use self::read::{SparseRequest, StoredSparse, StoredStructure};
 #[cfg(feature = "mpi")]
 pub(crate) use self::share::Share;
+pub(crate) use self::stored::{SparseRequest, StoredSparse, StoredStructure};
 pub use self::view::SparseView;
 pub(crate) use self::view::{Lanes, Structure};
 pub(crate) use self::write::{LaneAppender, SparseLayout, write};

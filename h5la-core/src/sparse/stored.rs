@@ -1,0 +1,242 @@
+//! A stored sparse matrix, whatever format described it, and the ways to read it.
+
+use std::ops::Range;
+
+use super::faults::{invalid_index, out_of_bounds};
+use super::index::Index;
+use super::read::{BATCH, Reader};
+use super::{Compressed, IndexSlice, IndexTypes, Orientation, SparseView, Structure};
+use crate::error::{ensure, error};
+use crate::transfer::{Array, Buffer, Callback, Context, Monitor, Pick};
+use crate::{ElementType, Result};
+
+/// Where a sparse matrix's parts are. Every format reduces to this.
+#[derive(Clone, Debug)]
+pub(crate) struct StoredSparse {
+    pub shape: [usize; 2],
+    pub structure: StoredStructure,
+    pub values: Array,
+    /// The value of the first index and of the first pointer: 0, or 1 for Julia.
+    pub base: usize,
+}
+
+#[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "both variants hold two arrays")]
+pub(crate) enum StoredStructure {
+    Compressed {
+        orientation: Orientation,
+        pointers: Array,
+        indices: Array,
+    },
+    /// The row and the column of each entry.
+    Triplets([Array; 2]),
+}
+
+/// What to read of a sparse matrix, and as what.
+#[derive(Clone)]
+pub(crate) struct SparseRequest<'a> {
+    /// Rows and columns.
+    pub picks: [Pick; 2],
+    /// `None` keeps the stored one.
+    pub orientation: Option<Orientation>,
+    pub types: IndexTypes,
+    pub element: ElementType,
+    pub lossy: bool,
+    pub progress: Option<&'a Callback>,
+}
+
+impl StoredSparse {
+    /// The transpose, which is stored in the same arrays.
+    pub fn transposed(mut self) -> Self {
+        self.shape.reverse();
+        match &mut self.structure {
+            StoredStructure::Compressed { orientation, .. } => *orientation = orientation.flipped(),
+            StoredStructure::Triplets(indices) => indices.reverse(),
+        }
+        self
+    }
+
+    pub fn orientation(&self) -> Option<Orientation> {
+        match self.structure {
+            StoredStructure::Compressed { orientation, .. } => Some(orientation),
+            StoredStructure::Triplets(_) => None,
+        }
+    }
+
+    /// Applies `change` to each of the arrays.
+    pub fn map_arrays(self, change: impl Fn(Array) -> Array) -> Self {
+        let structure = match self.structure {
+            StoredStructure::Compressed { orientation, pointers, indices } => {
+                StoredStructure::Compressed {
+                    orientation,
+                    pointers: change(pointers),
+                    indices: change(indices),
+                }
+            }
+            StoredStructure::Triplets(indices) => StoredStructure::Triplets(indices.map(&change)),
+        };
+        Self { structure, values: change(self.values), ..self }
+    }
+
+    /// A matrix in memory, to be read like one in a file.
+    pub fn in_memory(matrix: Compressed) -> Result<Self> {
+        let Compressed { shape, orientation, pointers, indices, values } = matrix;
+        let array = |buffer: Buffer| Array::in_memory_vector(buffer);
+        let structure = StoredStructure::Compressed {
+            orientation,
+            pointers: array(pointers)?,
+            indices: array(indices)?,
+        };
+        Ok(Self { shape, structure, values: array(values)?, base: 0 })
+    }
+
+    /// The number of stored entries, by the last pointer. Spare room past it does not count.
+    pub fn count_entries(&self) -> Result<usize> {
+        let Some(reader) = self.reader()? else { return Ok(self.values.len()) };
+        let last = reader.pointers.len() - 1;
+        Ok(reader.read_pointers(&Pick::range(last..last + 1))?[0])
+    }
+
+    pub(super) fn reader(&self) -> Result<Option<Reader<'_>>> {
+        let is_vector = |array: &Array| {
+            let rank = array.shape().len();
+            if rank == 1 {
+                Ok(())
+            } else {
+                Err(array.locate(error!(Corrupt, "expected a vector, found {rank} axes")))
+            }
+        };
+        is_vector(&self.values)?;
+        match &self.structure {
+            StoredStructure::Triplets(indices) => {
+                indices.iter().try_for_each(is_vector).map(|()| None)
+            }
+            &StoredStructure::Compressed { orientation, ref pointers, ref indices } => {
+                is_vector(pointers).and(is_vector(indices))?;
+                let (lanes, name, found) = (
+                    orientation.lanes_first(self.shape)[0],
+                    orientation.lane_name(),
+                    pointers.len(),
+                );
+                if found.checked_sub(1) != Some(lanes) {
+                    return Err(pointers.locate(error!(
+                        Corrupt,
+                        "expected one pointer more than the {lanes} {name}s, found {found}"
+                    )));
+                }
+                Ok(Some(Reader { stored: self, orientation, pointers, indices }))
+            }
+        }
+    }
+
+    /// An error's position is one in the result.
+    pub fn read(&self, request: &SparseRequest) -> Result<Compressed> {
+        self.values.converter_to(&request.element, request.lossy)?;
+        let Some(reader) = self.reader()? else {
+            return self
+                .load_triplets(request.orientation.unwrap_or(Orientation::Columns))?
+                .read(request);
+        };
+        let (shape, orientation) = (
+            request.picks.each_ref().map(Pick::len),
+            request.orientation.unwrap_or(reader.orientation),
+        );
+        request.types.check(orientation, shape, 0)?;
+        if orientation == reader.orientation {
+            return reader.read(request, &request.types);
+        }
+        let working = IndexTypes::working(reader.orientation.lanes_first(shape)[1]);
+        reader.read(request, &working)?.view().compress(orientation, &request.types)
+    }
+
+    /// The rows and columns of consecutive groups of lanes, with about `entries` entries each.
+    pub fn tiles(&self, entries: usize) -> Result<Vec<[Range<usize>; 2]>> {
+        let Some(reader) = self.reader()? else { return Ok(vec![self.shape.map(|len| 0..len)]) };
+        let [count, lane_len] = reader.orientation.lanes_first(self.shape);
+        let (mut tiles, mut first) = (Vec::new(), 0);
+        reader.for_each_extents(
+            &Pick::all(count),
+            &ElementType::U64,
+            entries,
+            &|_| Ok(()),
+            &mut |extents| {
+                let lanes = first..first + extents.pointers.len() - 1;
+                first = lanes.end;
+                tiles.push(reader.orientation.lanes_first([lanes, 0..lane_len]));
+                Ok(())
+            },
+        )?;
+        Ok(tiles)
+    }
+
+    /// Splits the selected lanes into ranges of a bounded number of entries, and visits them in turn.
+    pub fn for_each_batch(
+        &self,
+        request: &SparseRequest,
+        mut visit: impl FnMut([Range<usize>; 2], &Compressed) -> Result<()>,
+    ) -> Result<()> {
+        self.values.converter_to(&request.element, request.lossy)?;
+        // A chunk may span many batches.
+        let keeping = self.clone().map_arrays(Array::keeping_chunks);
+        let Some(reader) = keeping.reader()? else {
+            return self.load_triplets(Orientation::Columns)?.for_each_batch(request, visit);
+        };
+        let orientation = reader.orientation;
+        let [lanes, within] = orientation.lanes_first(request.picks.clone());
+        let (monitor, mut first) = (Monitor::new(request.progress, lanes.len()), 0);
+        reader.for_each_extents(&lanes, &ElementType::U64, BATCH, &|_| Ok(()), &mut |extents| {
+            let range = first..first + extents.pointers.len() - 1;
+            let picks = orientation.lanes_first([lanes.part(range.clone()), within.clone()]);
+            let place = orientation.lanes_first([range.clone(), 0..within.len()]);
+            let batch = reader
+                .read(
+                    &SparseRequest { picks, progress: None, ..request.clone() },
+                    &IndexTypes::working(within.len()),
+                )
+                .map_err(|error| {
+                    error.map_position(|at| vec![place[0].start + at[0], place[1].start + at[1]])
+                })?;
+            first = range.end;
+            visit(place, &batch)?;
+            monitor.as_ref().map_or(Ok(()), |monitor| monitor.advance(range.len()))
+        })
+    }
+
+    fn load_triplets(&self, orientation: Orientation) -> Result<Self> {
+        let StoredStructure::Triplets(arrays) = &self.structure else {
+            unreachable!("the caller found no lanes")
+        };
+        let load = |axis: usize| {
+            let (array, extent) = (&arrays[axis], self.shape[axis]);
+            let indices =
+                array.read_buffer(&array.pick_all(), &ElementType::U64, Context::default());
+            let mut indices = indices
+                .map_err(|error| invalid_index(array, error, |entry| entry))?
+                .into_vec::<u64>();
+            for (entry, index) in indices.iter_mut().enumerate() {
+                let found = *index;
+                *index = found.wrapping_sub(self.base as u64);
+                if index.get() >= extent {
+                    return Err(out_of_bounds(array, entry, self.base, extent));
+                }
+            }
+            Ok(indices)
+        };
+        let (rows, columns) = (load(0)?, load(1)?);
+        let values = self.values.read_buffer(
+            &self.values.pick_all(),
+            self.values.element_type(),
+            Context::default(),
+        );
+        let values = values.map_err(|error| self.values.locate(error.without_position()))?;
+        ensure!(
+            rows.len() == values.len() && columns.len() == values.len(),
+            Corrupt,
+            "the rows, columns and values differ in length"
+        );
+        let structure = Structure::Triplets([IndexSlice::U64(&rows), IndexSlice::U64(&columns)]);
+        let view =
+            SparseView { shape: self.shape, structure, values: values.view(), index_max: u64::MAX };
+        Self::in_memory(view.to_compressed(orientation)?)
+    }
+}
