@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 const DEFAULT_ENTRIES: [usize; 3] = [1_000_000, 10_000_000, 100_000_000];
+const TARGET_ENTRIES: usize = 100_000_000;
 const TARGET_RATIO: f64 = 4.0;
 const TARGET_MEGABYTES: f64 = 256.0;
 
@@ -79,10 +80,10 @@ fn main() {
         let [size, peer_size] =
             [&ours, &theirs].map(|path| path.metadata().unwrap().len() as f64 / 1e6);
         let ratio = peer_seconds / seconds;
-        let verdict = if ratio >= TARGET_RATIO && megabytes < TARGET_MEGABYTES {
-            "met"
-        } else {
-            "**missed**"
+        let verdict = match ratio >= TARGET_RATIO && megabytes < TARGET_MEGABYTES {
+            _ if *entries < TARGET_ENTRIES => "no target",
+            true => "met",
+            false => "**missed**",
         };
         println!(
             "| {entries} | {seconds:.3} | {megabytes:.0} | {size:.1} | {peer_seconds:.3} | {peer_megabytes:.0} | {peer_size:.1} | {ratio:.1} | {verdict} |"

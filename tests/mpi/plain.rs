@@ -38,6 +38,7 @@ pub fn all_ranks_write_one_value(job: &Job) -> Result<()> {
     let refused = [
         WriteOptions::new().gzip(1).write(&file, "gzip", &large).unwrap_err(),
         h5la::create::<f64>(&file, "blocks", [9, 9]).unwrap_err(),
+        h5la::H5Vec::<f64>::create(&file, "log").unwrap_err(),
     ];
     for error in refused {
         assert_eq!(error.kind(), ErrorKind::Unsupported);
