@@ -1,6 +1,6 @@
 //! Many tiny matrices, where the cost is all in libhdf5's bookkeeping.
 
-use h5la::File;
+use h5la::{File, Read, Write};
 use nalgebra::Matrix3;
 use ndarray::ArrayView2;
 
@@ -8,7 +8,16 @@ use crate::Bench;
 use crate::common::{Peer, is_selected, print_row};
 
 pub fn run(bench: &mut Bench) {
-    let label = "2000 matrices of 3 x 3";
+    case(bench, "2000 matrices of 3 x 3, nalgebra", |matrix| matrix);
+    // The same bytes with no marker, which is all that the peer stores.
+    case(bench, "2000 matrices of 3 x 3, row-major", |matrix| matrix.data.0);
+}
+
+fn case<M: Write<W> + Read<R> + PartialEq, W, R>(
+    bench: &mut Bench,
+    label: &str,
+    convert: fn(Matrix3<f64>) -> M,
+) {
     if !is_selected(label) {
         return;
     }
@@ -16,10 +25,11 @@ pub fn run(bench: &mut Bench) {
         .map(|number| Matrix3::from_fn(|row, col| (number + 3 * row + col) as f64))
         .collect();
     let names: Vec<String> = (0..matrices.len()).map(|number| format!("m{number}")).collect();
+    let values: Vec<M> = matrices.iter().copied().map(convert).collect();
     let write = |file: &File| {
         names
             .iter()
-            .zip(&matrices)
+            .zip(&values)
             .for_each(|(name, matrix)| h5la::write(file, name, matrix).unwrap())
     };
     let read_by_hand = |file: &File| -> Vec<Matrix3<f64>> {
@@ -44,9 +54,8 @@ pub fn run(bench: &mut Bench) {
     std::fs::rename(&bench.output, &bench.input).unwrap();
     let (seconds, theirs) = bench.read(read_by_hand);
     bench.prepare(write);
-    let (ours, read) = bench.read(|file| {
-        names.iter().map(|name| h5la::read(file, name).unwrap()).collect::<Vec<Matrix3<f64>>>()
-    });
-    assert!(read == matrices && theirs == matrices);
+    let (ours, read) = bench
+        .read(|file| names.iter().map(|name| h5la::read(file, name).unwrap()).collect::<Vec<M>>());
+    assert!(read == values && theirs == matrices);
     print_row(&format!("{label}, read"), ours, &[Peer { name: "by hand", seconds, target: 1.2 }]);
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::check::Checker;
 use super::extents::Extents;
 use super::faults::{invalid_index, out_of_bounds};
-use super::index::{Index, with_width};
+use super::index::with_width;
 use super::select::Lookup;
 use super::{
     Compressed, IndexSlice, IndexTypes, Lanes, Orientation, SparseRequest, StoredSparse, Summing,
