@@ -83,8 +83,13 @@ impl Container {
         }
 
         let (file, mut file_bytes) = (Id(call!(H5Iget_file_id(self.id.0))?), 0);
-        call!(H5Fget_filesize(file.0, &mut file_bytes))?;
-        let budget = file_bytes.saturating_add(limits::REPEATED_TEXT_BYTES);
+        // The MPI driver does not tell a file's size.
+        let is_known = query!(H5Fget_filesize(file.0, &mut file_bytes)) >= 0;
+        let budget = if is_known {
+            file_bytes.saturating_add(limits::REPEATED_TEXT_BYTES)
+        } else {
+            u64::MAX
+        };
         let arena = Arena { memory: Bump::new(), budget: Cell::new(Some(budget)) };
         let (list, data) = (
             Id(call!(H5Pcreate(*globals::H5P_DATASET_XFER))?),
