@@ -70,9 +70,10 @@ impl Container {
     ) -> Result<()> {
         let mut pointers = vec![ptr::null_mut::<c_char>(); count];
         let rows = Rows::single(pointers.as_mut_ptr().cast(), size_of_val(&*pointers));
-        // SAFETY: libhdf5 leaves each pointer null, or sets it to a C string that is still there.
-        let bytes = |string: *mut c_char| {
-            if string.is_null() { &[] } else { unsafe { CStr::from_ptr(string) }.to_bytes() }
+        let bytes = |string: *mut c_char| match string.is_null() {
+            true => &[][..],
+            // SAFETY: libhdf5 set the pointer to a C string, which is still there.
+            false => unsafe { CStr::from_ptr(string) }.to_bytes(),
         };
         if self.is_attribute {
             // SAFETY: there is a pointer for each element. Attributes take no allocator of ours.
