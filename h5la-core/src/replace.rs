@@ -45,7 +45,7 @@ const SMALL_WASTE: u64 = 4096;
 
 /// Frees the string attributes of an object that has lost its last link, by overwriting them.
 pub(crate) fn release_strings(old: &Node) -> Result<()> {
-    if old.identity()?.is_linked {
+    if old.identity()?.links > 0 {
         return Ok(());
     }
     for_each_string_attribute(old, 0, &Array::clear_strings)

@@ -21,7 +21,7 @@ impl<'a> Site<'a> {
         let path = match name.starts_with('/') {
             true => name.to_owned(),
             // An unnamed group that has left libhdf5's cache counts as linked, but has no path.
-            false if identity.is_linked => match parent.path()? {
+            false if identity.links > 0 => match parent.path()? {
                 path if path.is_empty() => return Ok(None),
                 path => path + "/" + name,
             },

@@ -4,7 +4,7 @@ use hdf5_metno::globals;
 use hdf5_metno_sys::h5::{haddr_t, herr_t, hsize_t};
 use hdf5_metno_sys::h5d::H5Dopen2;
 use hdf5_metno_sys::h5f::*;
-use hdf5_metno_sys::h5i::{H5Iget_file_id, hid_t};
+use hdf5_metno_sys::h5i::hid_t;
 use hdf5_metno_sys::h5o::H5Oincr_refcount;
 use hdf5_metno_sys::h5p::*;
 
@@ -32,10 +32,6 @@ pub fn exclusively<T>(work: impl FnOnce() -> T) -> T {
 }
 
 impl Node {
-    pub(super) fn file_id(&self) -> Result<Id> {
-        call!(H5Iget_file_id(self.id.0)).map(Id)
-    }
-
     /// Which object this is.
     pub fn object_id(&self) -> Result<ObjectId> {
         let identity = self.identity()?;
@@ -76,7 +72,7 @@ impl Node {
     pub fn with_append_only_indexes<T>(&self, create: impl FnOnce() -> Result<T>) -> Result<T> {
         const NEEDED: H5F_libver_t = H5F_libver_t::H5F_LIBVER_V110;
         locked(|| {
-            let file = self.file_id()?;
+            let file = self.file()?;
             let access = Id(call!(H5Fget_access_plist(file.0))?);
             let (mut low, mut high) = (NEEDED, NEEDED);
             call!(H5Pget_libver_bounds(access.0, &mut low, &mut high))?;
@@ -97,7 +93,7 @@ impl Node {
     /// file now can later grow past the end that the superblock gives.
     fn fence(&self) -> Result<()> {
         let Some(descriptor) = self.descriptor()? else { return Ok(()) };
-        let (file, mut end) = (self.file_id()?, 0);
+        let (file, mut end) = (self.file()?, 0);
         call!(H5Fincrement_filesize(file.0, 1))?;
         // Only in this mode does libhdf5 record the new length before the file has it.
         if self.swmr_role()? == SwmrRole::Writer {
@@ -117,7 +113,7 @@ impl Node {
 
     /// The present length of the file, which another process may be extending.
     pub fn file_bytes(&self) -> Result<u64> {
-        let (file, mut bytes) = (self.file_id()?, 0);
+        let (file, mut bytes) = (self.file()?, 0);
         call!(H5Fget_filesize(file.0, &mut bytes))?;
         let on_disk = self.descriptor()?.map(|file| file.metadata()).transpose()?;
         Ok(bytes.max(on_disk.map_or(0, |metadata| metadata.len())))

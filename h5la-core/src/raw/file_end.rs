@@ -21,7 +21,7 @@ pub struct FileEnd {
 impl FileEnd {
     /// The end of the file that a node is in.
     pub fn of(node: &Node) -> Result<Self> {
-        Ok(Self { file: node.file_id()?, descriptor: node.descriptor()? })
+        Ok(Self { file: node.file()?, descriptor: node.descriptor()? })
     }
 
     /// Where libhdf5 will put what it next allocates.

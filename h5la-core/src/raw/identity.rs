@@ -5,7 +5,7 @@ use std::{fs, io, ptr};
 
 use hdf5_metno::{IndexType, IterationOrder, LinkType};
 use hdf5_metno_sys::h5f::H5Fget_create_plist;
-use hdf5_metno_sys::h5i::{H5Iget_file_id, H5Iget_name};
+use hdf5_metno_sys::h5i::H5Iget_name;
 use hdf5_metno_sys::h5o::{self, H5O_INFO_BASIC, H5O_INFO_NUM_ATTRS, H5O_info_t};
 use hdf5_metno_sys::h5p::H5Pget_userblock;
 
@@ -18,7 +18,7 @@ pub(crate) struct Identity {
     /// Stands for one opening of one file. libhdf5 never gives a number out twice.
     pub file: u64,
     pub(super) address: u128,
-    pub is_linked: bool,
+
     /// The number of hard links to the object.
     pub links: u32,
     pub has_attributes: bool,
@@ -42,13 +42,7 @@ impl Node {
         };
         #[allow(clippy::useless_conversion, reason = "a C long has 32 bits on Windows")]
         let file = info.fileno.into();
-        Ok(Identity {
-            file,
-            address,
-            is_linked: info.rc > 0,
-            links: info.rc,
-            has_attributes: info.num_attrs > 0,
-        })
+        Ok(Identity { file, address, links: info.rc, has_attributes: info.num_attrs > 0 })
     }
 
     /// The path by which the node was opened. For any other node libhdf5 searches the whole file.
@@ -67,7 +61,7 @@ impl Node {
 
     /// The first bytes of the file's user block, if it has one.
     pub(crate) fn user_block(&self) -> Result<Option<[u8; 64]>> {
-        let file = Id(call!(H5Iget_file_id(self.id.0))?);
+        let file = self.file()?;
         let (creation, mut size) = (Id(call!(H5Fget_create_plist(file.0))?), 0);
         call!(H5Pget_userblock(creation.0, &mut size))?;
         if size == 0 {

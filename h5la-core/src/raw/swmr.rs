@@ -30,7 +30,7 @@ pub enum SwmrRole {
 impl Node {
     /// How the file takes part in single-writer, multiple-reader mode.
     pub fn swmr_role(&self) -> Result<SwmrRole> {
-        let (file, mut intent) = (self.file_id()?, 0);
+        let (file, mut intent) = (self.file()?, 0);
         call!(H5Fget_intent(file.0, &mut intent))?;
         Ok(match intent {
             _ if intent & H5F_ACC_SWMR_WRITE != 0 => SwmrRole::Writer,
@@ -41,7 +41,7 @@ impl Node {
 
     /// Lets other processes read the file while this one writes.
     pub fn start_swmr(&self) -> Result<()> {
-        let file = self.file_id()?;
+        let file = self.file()?;
         self.flush_file()?;
         locked(|| {
             reopening(&open_objects(&file, H5F_OBJ_GROUP | H5F_OBJ_DATASET)?, || {
@@ -66,7 +66,7 @@ impl Refresher {
     /// Notes which datasets of the file are open.
     pub fn new(file: &Node) -> Result<Self> {
         let mut open = HashMap::<_, Vec<_>>::new();
-        for id in open_objects(&file.file_id()?, H5F_OBJ_DATASET)? {
+        for id in open_objects(&file.file()?, H5F_OBJ_DATASET)? {
             call!(H5Iinc_ref(id))?;
             let dataset = file.adopt(id);
             open.entry(dataset.object_id()?).or_default().push(dataset);
