@@ -86,3 +86,44 @@ fn bad_options_are_refused() {
     fails(new().chunk([0, 1]).write(&file, "m", &matrix), ErrorKind::InvalidInput, &["empty axis"]);
     assert!(file.is_empty());
 }
+
+/// A byte plane of one of the kinds that the gzip writer tells apart.
+fn plane(rng: &mut fastrand::Rng, len: usize) -> Vec<u8> {
+    let (kind, period, mut level) = (rng.u8(..8), rng.usize(300..20_000), rng.u8(..));
+    let mut plane: Vec<u8> = Vec::with_capacity(len);
+    for index in 0..len {
+        level = match kind {
+            0 => level,
+            1 => rng.u8(..),
+            2 => rng.u8(..8) + rng.u8(..8),
+            3 => rng.u8(..) * u8::from(rng.u8(..20) == 0),
+            4 => level.wrapping_add(rng.u8(..7)).wrapping_sub(3),
+            5 => (index / 100 % 7) as u8,
+            _ if index >= period => plane[index - period],
+            6 => rng.u8(..),
+            _ => rng.u8(..4),
+        };
+        plane.push(level);
+    }
+    plane
+}
+
+#[test]
+fn gzip_of_any_byte_planes_inflates_with_zlib_and_is_about_as_small() {
+    for seed in crate::seeds(20) {
+        let (mut rng, (_scratch, file)) = (fastrand::Rng::with_seed(seed), Scratch::file());
+        let (len, level) = (rng.usize(5_000..70_000), rng.u8(1..=7));
+        let planes: [Vec<u8>; 4] = std::array::from_fn(|_| plane(&mut rng, len));
+        let value = |index| u32::from_ne_bytes(planes.each_ref().map(|plane| plane[index]));
+        let values: Vec<u32> = (0..len).map(value).collect();
+        WriteOptions::new().gzip(level).write(&file, "ours", &values).unwrap();
+        let builder = file.new_dataset_builder().chunk(len).shuffle().deflate(level);
+        let theirs = builder.with_data(&values).create("zlib").unwrap().storage_size();
+
+        let ours = file.dataset("ours").unwrap();
+        assert!(ours.read_raw::<u32>().unwrap() == values, "seed {seed}");
+        // At the levels below, libdeflate itself gives up more than zlib does.
+        let size = ours.storage_size();
+        assert!(level < 4 || size <= theirs * 21 / 20 + 200, "seed {seed}: {size} > {theirs}");
+    }
+}

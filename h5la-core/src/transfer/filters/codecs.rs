@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use libdeflater::{CompressionLvl, Compressor, Decompressor};
+use libdeflater::Decompressor;
 
+use super::deflate::Deflater;
 use crate::error::{ensure, error};
 use crate::raw::Filter;
 use crate::transfer::buffer::Scratch;
@@ -24,7 +25,7 @@ pub(super) enum Codec {
 #[derive(Default)]
 pub(super) struct Contexts {
     inflate: Option<Decompressor>,
-    deflate: Option<Compressor>,
+    deflate: Option<Deflater>,
     #[cfg(feature = "zstd")]
     zstd_decode: Option<zstd::bulk::Decompressor<'static>>,
     #[cfg(feature = "zstd")]
@@ -103,12 +104,13 @@ impl Codec {
         }
     }
 
-    /// Encodes into `output`, and returns the length.
+    /// Encodes `input`, which shuffling made this many planes, and returns the length.
     pub fn compress(
         self,
         contexts: &mut Contexts,
         level: i32,
         input: &[u8],
+        planes: usize,
         output: &mut Scratch,
     ) -> Result<usize> {
         ensure!(self.can_encode(), Unsupported, "h5la does not write the {self:?} filter");
@@ -121,11 +123,11 @@ impl Codec {
             let output = output.take(zstd::zstd_safe::compress_bound(input.len()))?;
             return Ok(context.compress_to_buffer(input, output)?);
         }
-        let level = CompressionLvl::new(level)
-            .map_err(|_| error!(Corrupt, "{level} is not a gzip level"))?;
-        let deflate = contexts.deflate.get_or_insert_with(|| Compressor::new(level));
-        let output = output.take(deflate.zlib_compress_bound(input.len()))?;
-        deflate.zlib_compress(input, output).map_err(|cause| error!(Io, "gzip failed: {cause}"))
+        let deflater = match &mut contexts.deflate {
+            Some(deflater) => deflater,
+            empty => empty.insert(Deflater::new(level)?),
+        };
+        deflater.compress(input, planes, output)
     }
 }
 

@@ -1,7 +1,9 @@
 //! The filter pipeline, run outside libhdf5 and its lock.
 
 mod codecs;
+mod deflate;
 mod fletcher32;
+mod planes;
 mod plugins;
 mod shuffle;
 
@@ -146,7 +148,7 @@ impl Pipeline {
     pub fn encode<'a>(&self, workspace: &'a mut Workspace, chunk: &'a [u8]) -> Result<&'a [u8]> {
         let Workspace { buffers: [current, spare], contexts } = workspace;
         let (mut current, mut spare) = (current, spare);
-        let mut staged = None;
+        let (mut staged, mut planes) = (None, 1);
         for stage in &self.0 {
             let input = match staged {
                 Some(len) => &current.take(len)?[..],
@@ -155,12 +157,15 @@ impl Pipeline {
             staged = Some(match *stage {
                 Stage::Shuffle(size) => {
                     shuffle::shuffle(input, size, spare.take(input.len())?);
+                    planes = size;
                     input.len()
                 }
                 Stage::Checksum => {
                     fletcher32::append(input, spare.take(input.len() + fletcher32::LEN)?)
                 }
-                Stage::Compress(codec, level) => codec.compress(contexts, level, input, spare)?,
+                Stage::Compress(codec, level) => {
+                    codec.compress(contexts, level, input, planes, spare)?
+                }
             });
             std::mem::swap(&mut current, &mut spare);
         }

@@ -29,7 +29,7 @@ impl<const ID: i32> FilterFunction for Plugin<ID> {
             codec.decompress(&mut contexts, input, output.take(bound)?)?
         } else {
             let level = parameters.first().map_or(0, |&level| level as i32);
-            codec.compress(&mut contexts, level, input, &mut output)?
+            codec.compress(&mut contexts, level, input, 1, &mut output)?
         };
         Ok(output.take(len)?.to_vec())
     }
