@@ -5,6 +5,7 @@ use nalgebra::DMatrix;
 use ndarray::Array2;
 
 use crate::common::{Scratch, fails, python};
+use crate::fast_paths::seeds;
 
 fn smooth() -> Array2<f64> {
     Array2::from_shape_fn([301, 523], |(row, col)| (row * 3 + col / 7) as f64)
@@ -110,8 +111,8 @@ fn plane(rng: &mut fastrand::Rng, len: usize) -> Vec<u8> {
 
 #[test]
 fn gzip_of_any_byte_planes_inflates_with_zlib_and_is_about_as_small() {
-    for seed in crate::seeds(20) {
-        let (mut rng, (_scratch, file)) = (fastrand::Rng::with_seed(seed), Scratch::file());
+    for (seed, mut rng) in seeds(20) {
+        let (_scratch, file) = Scratch::file();
         let (len, level) = (rng.usize(5_000..70_000), rng.u8(1..=7));
         let planes: [Vec<u8>; 4] = std::array::from_fn(|_| plane(&mut rng, len));
         let value = |index| u32::from_ne_bytes(planes.each_ref().map(|plane| plane[index]));

@@ -3,25 +3,28 @@
 use super::metadata::{set_text_attribute, text_attribute, write_extents};
 use super::site::Site;
 use super::{Column, Contents, Convention, Format, Hints, Table, WholeFile, recognise, scipy};
-use crate::dense::{DenseLayout, StoredDense};
+use crate::dense::DenseLayout;
 use crate::error::error;
 use crate::raw::Node;
 use crate::sparse::{SparseLayout, SparseLimits};
-use crate::transfer::Array;
+
 use crate::{ElementType, Order, Orientation, Result, Spelling, TextStyle};
 
 const ORDER: &str = "h5la_order";
 const COLUMN_MAJOR: &str = "column-major";
 const ROW: &str = "row";
 
-pub(super) fn marked_dense(dataset: &Node, array: &Array) -> Result<Option<StoredDense>> {
-    match text_attribute(dataset, ORDER)?.as_deref() {
+/// The order that a dataset's marker gives it, and whether it is a row vector.
+pub(super) fn marked_order(dataset: &Node) -> Result<Option<(Order, bool)>> {
+    // As h5la stores it, the marker has a short cut, which saves a quarter of a small matrix's read.
+    let marker = match dataset.lone_string(ORDER) {
+        Some(marker) => Some(String::from_utf8_lossy(&marker).into_owned()),
+        None => text_attribute(dataset, ORDER)?,
+    };
+    match marker.as_deref() {
         None => Ok(None),
-        Some(COLUMN_MAJOR) => Ok(Some(StoredDense::new(array.clone(), Order::ColumnMajor))),
-        Some(ROW) => Ok(Some(StoredDense {
-            is_row: true,
-            ..StoredDense::new(array.clone(), Order::RowMajor)
-        })),
+        Some(COLUMN_MAJOR) => Ok(Some((Order::ColumnMajor, false))),
+        Some(ROW) => Ok(Some((Order::RowMajor, true))),
         Some(other) => Err(error!(
             Corrupt,
             "expected `{ORDER}` to be {COLUMN_MAJOR:?} or {ROW:?}, found {other:?}"

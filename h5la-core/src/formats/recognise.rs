@@ -22,11 +22,15 @@ pub(crate) fn recognise(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
 }
 
 fn dataset(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
-    let array = Array::open(node.clone())?;
-    if let Some(dense) = native::marked_dense(node, &array)? {
-        return Ok((Format::H5la, Stored::Dense(dense)));
+    let (array, identity) = (Array::open(node.clone())?, node.identity()?);
+    if identity.has_attributes
+        && let Some((order, is_row)) = native::marked_order(node)?
+    {
+        return Ok((
+            Format::H5la,
+            Stored::Dense(StoredDense { is_row, ..StoredDense::new(array, order) }),
+        ));
     }
-    let identity = node.identity()?;
     if identity.has_attributes && matlab::is_variable(node)? {
         return Ok((Format::Matlab, Stored::Dense(matlab::dense(node, array)?)));
     }

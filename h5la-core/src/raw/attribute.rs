@@ -9,7 +9,7 @@ use hdf5_metno_sys::h5i::hid_t;
 use hdf5_metno_sys::h5p::H5P_DEFAULT;
 
 use super::dataset::space;
-use super::{Container, Datatype, Id, Node, c_name, call};
+use super::{Container, Datatype, Id, Node, StoredType, c_name, call, take_string};
 use crate::Result;
 
 unsafe extern "C" fn collect_name(
@@ -43,6 +43,21 @@ impl Node {
     pub(crate) fn open_attribute(&self, name: &str) -> Result<Container> {
         let name = c_name(name)?;
         Ok(Container::attribute(Id(call!(H5Aopen(self.id.0, name.as_ptr(), H5P_DEFAULT))?)))
+    }
+
+    /// The attribute of this name, if it is one variable-length UTF-8 string. This asks libhdf5 for
+    /// neither its type nor its shape, and does not tell why there is no answer.
+    pub(crate) fn lone_string(&self, name: &str) -> Option<Vec<u8>> {
+        /// A length and a heap address.
+        const REFERENCE_BYTES: usize = 16;
+        let attribute = self.open_attribute(name).ok()?;
+        (attribute.stored_bytes() == REFERENCE_BYTES as u64).then_some(())?;
+        // A damaged type may claim that each of those bytes is an element.
+        let mut strings = [ptr::null_mut::<c_char>(); REFERENCE_BYTES];
+        let text = StoredType::variable_text().ok()?.native;
+        call!(H5Aread(attribute.id.0, text.id(), strings.as_mut_ptr().cast())).ok()?;
+        // SAFETY: the read has left new C strings there, or nulls.
+        strings.map(|string| unsafe { take_string(string) }).into_iter().next()
     }
 
     pub(crate) fn create_attribute(

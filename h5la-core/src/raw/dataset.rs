@@ -1,5 +1,6 @@
 //! Moving bytes to and from datasets and attributes.
 
+use std::sync::Arc;
 use std::{ptr, slice};
 
 use hdf5_metno_sys::h5::{HADDR_UNDEF, herr_t, hsize_t};
@@ -69,7 +70,7 @@ pub(crate) struct Window<'a> {
 /// An open dataset or attribute.
 #[derive(Clone, Debug)]
 pub(crate) struct Container {
-    pub(super) id: Id,
+    pub(super) id: Arc<Id>,
     pub(super) is_attribute: bool,
 }
 
@@ -107,7 +108,7 @@ impl Container {
     }
 
     pub(super) fn attribute(id: Id) -> Self {
-        Self { id, is_attribute: true }
+        Self { id: id.into(), is_attribute: true }
     }
 
     fn space(&self) -> Result<Id> {

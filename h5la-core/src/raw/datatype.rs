@@ -1,5 +1,7 @@
 //! Making HDF5 datatypes from element types.
 
+use std::sync::Arc;
+
 use hdf5_metno::globals::*;
 use hdf5_metno_sys::h5::hsize_t;
 use hdf5_metno_sys::h5i::hid_t;
@@ -57,7 +59,7 @@ pub(crate) struct Datatype(Source);
 #[derive(Clone, Debug)]
 enum Source {
     Predefined(hid_t),
-    Made(Id),
+    Made(Arc<Id>),
 }
 
 impl Datatype {
@@ -66,12 +68,13 @@ impl Datatype {
     }
 
     pub(super) fn adopt(id: hid_t) -> Self {
-        Self(Source::Made(Id(id)))
+        Self(Source::Made(Id(id).into()))
     }
 
     pub(super) fn id(&self) -> hid_t {
         match &self.0 {
-            Source::Predefined(id) | Source::Made(Id(id)) => *id,
+            Source::Predefined(id) => *id,
+            Source::Made(id) => id.0,
         }
     }
 

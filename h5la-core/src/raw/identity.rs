@@ -45,6 +45,26 @@ impl Node {
         Ok(Identity { file, address, links: info.rc, has_attributes: info.num_attrs > 0 })
     }
 
+    /// The types of message in the node's header, as one bit for each number of the file format.
+    pub(super) fn message_types(&self) -> Result<u64> {
+        const HEADER_FIELDS: u32 = 8;
+        #[cfg(hdf5_1_12)]
+        let header = {
+            let mut info = std::mem::MaybeUninit::<h5o::H5O_native_info_t>::zeroed();
+            call!(h5o::H5Oget_native_info(self.id.0, info.as_mut_ptr(), HEADER_FIELDS))?;
+            // SAFETY: this is the C struct's first field, which the bindings keep private.
+            unsafe { info.as_ptr().cast::<h5o::H5O_hdr_info_t>().read() }
+        };
+        #[cfg(not(hdf5_1_12))]
+        let header = {
+            // SAFETY: as in `identity`.
+            let mut info: H5O_info_t = unsafe { std::mem::zeroed() };
+            call!(h5o::H5Oget_info2(self.id.0, &mut info, HEADER_FIELDS))?;
+            info.hdr
+        };
+        Ok(header.mesg.present)
+    }
+
     /// The path by which the node was opened. For any other node libhdf5 searches the whole file.
     pub(crate) fn path(&self) -> Result<String> {
         let len = call!(H5Iget_name(self.id.0, ptr::null_mut(), 0))? as usize;

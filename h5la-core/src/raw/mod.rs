@@ -58,7 +58,8 @@ pub(crate) fn lock_is_held() -> bool {
 /// Makes a call that reports failure by a negative result, and turns that into an [`Error`].
 macro_rules! call {
     ($call:expr) => {
-        $crate::raw::locked(|| $crate::raw::checked($crate::raw::query!($call)))
+        // SAFETY: as in `query`.
+        $crate::raw::locked(|| $crate::raw::checked(unsafe { $call }))
     };
 }
 
@@ -102,12 +103,6 @@ impl Id {
         // A closed identifier fails here and in every later call, where it is reported.
         query!(H5Iinc_ref(id));
         Self(id)
-    }
-}
-
-impl Clone for Id {
-    fn clone(&self) -> Self {
-        Self::shared(self.0)
     }
 }
 

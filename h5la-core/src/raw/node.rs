@@ -22,7 +22,8 @@ use crate::{Error, Result};
 /// An open group, dataset or named type.
 #[derive(Clone, Debug)]
 pub struct Node {
-    pub(super) id: Id,
+    /// Counted here, as a call into libhdf5 for each clone would show on small matrices.
+    pub(super) id: Arc<Id>,
     allow_external: bool,
     /// For an object that was made without a name: whether it still has none.
     is_unnamed: Option<Arc<AtomicBool>>,
@@ -80,7 +81,7 @@ fn lists() -> Result<&'static Lists> {
 impl Node {
     /// The node for a file, group or dataset of hdf5-metno.
     pub fn new(location: &hdf5::Location) -> Self {
-        Self { id: Id::shared(location.id()), allow_external: false, is_unnamed: None }
+        Self { id: Id::shared(location.id()).into(), allow_external: false, is_unnamed: None }
     }
 
     /// Sets whether this node, and all opened through it, may lead to other files.
@@ -94,7 +95,7 @@ impl Node {
     }
 
     pub(super) fn adopt(&self, id: hid_t) -> Self {
-        Self { id: Id(id), allow_external: self.allow_external, is_unnamed: None }
+        Self { id: Id(id).into(), allow_external: self.allow_external, is_unnamed: None }
     }
 
     pub(super) fn adopt_unnamed(&self, id: hid_t) -> Self {
@@ -118,7 +119,7 @@ impl Node {
 
     /// The node as hdf5-metno's location.
     pub fn to_location(&self) -> Result<hdf5::Location> {
-        let id = mem::ManuallyDrop::new(self.id.clone());
+        let id = mem::ManuallyDrop::new(Id::shared(self.id.0));
         // SAFETY: the new handle takes over the reference just made.
         Ok(unsafe { hdf5::from_id(id.0) }?)
     }

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use std::{fmt, ptr};
 
 use hdf5_metno::globals;
-use hdf5_metno_sys::h5::hsize_t;
-use hdf5_metno_sys::h5d::{H5D_alloc_time_t, H5D_layout_t, H5Dcreate_anon, H5Dget_create_plist};
+use hdf5_metno_sys::h5::{HADDR_UNDEF, hsize_t};
+use hdf5_metno_sys::h5d::*;
 use hdf5_metno_sys::h5p::*;
 use hdf5_metno_sys::h5z::{H5Z_FLAG_MANDATORY, H5Z_FLAG_OPTIONAL};
 
@@ -98,17 +98,22 @@ impl Properties {
 
     /// Reads a dataset's properties, and refuses one whose values are in other files.
     pub fn of(dataset: &Node) -> Result<Self> {
-        let list = Id(call!(H5Dget_create_plist(dataset.id.0))?);
-        let (layout, cause) = match query!(H5Pget_layout(list.0)) {
-            H5D_layout_t::H5D_COMPACT => return Ok(Self::new(Layout::Compact, Vec::new())),
-            H5D_layout_t::H5D_CHUNKED => return Self::chunked(&list),
-            H5D_layout_t::H5D_CONTIGUOUS if call!(H5Pget_external_count(list.0))? == 0 => {
-                return Ok(Self::new(Layout::Contiguous, Vec::new()));
+        const EXTERNAL_FILE_LIST: u64 = 1 << 7;
+        // With that message, libhdf5 reads other files whatever the layout says.
+        let (layout, cause) = if dataset.message_types()? & EXTERNAL_FILE_LIST != 0 {
+            (Layout::External, "the values are in external storage")
+        } else if let Some(layout) = plain_layout(dataset) {
+            return Ok(Self::new(layout, Vec::new()));
+        } else {
+            let list = Id(call!(H5Dget_create_plist(dataset.id.0))?);
+            match query!(H5Pget_layout(list.0)) {
+                H5D_layout_t::H5D_COMPACT => return Ok(Self::new(Layout::Compact, Vec::new())),
+                H5D_layout_t::H5D_CONTIGUOUS => {
+                    return Ok(Self::new(Layout::Contiguous, Vec::new()));
+                }
+                H5D_layout_t::H5D_CHUNKED => return Self::chunked(&list),
+                _ => (Layout::Virtual, "this is a virtual dataset"),
             }
-            H5D_layout_t::H5D_CONTIGUOUS => {
-                (Layout::External, "the values are in external storage")
-            }
-            _ => (Layout::Virtual, "this is a virtual dataset"),
         };
         if !dataset.allows_external() {
             return Err(external(cause));
@@ -127,6 +132,18 @@ impl Properties {
         let filters = filters.collect::<Result<_>>()?;
         Ok(Self { layout: Layout::Chunked(chunk), filters, filters_edge_chunks: options == 0 })
     }
+}
+
+/// The layout of a contiguous or compact dataset that holds values. Getting the creation list
+/// instead takes a fifth of the time of reading a small matrix.
+fn plain_layout(dataset: &Node) -> Option<Layout> {
+    let (id, mut index) = (dataset.id.0, 0);
+    if query!(H5Dget_offset(id)) != HADDR_UNDEF {
+        return Some(Layout::Contiguous);
+    }
+    // Chunks are ruled out first, as their size takes a walk of the index. A virtual dataset has none.
+    let is_chunked = query!(H5Dget_chunk_index_type(id, &mut index)) >= 0;
+    (!is_chunked && query!(H5Dget_storage_size(id)) > 0).then_some(Layout::Compact)
 }
 
 fn filter(list: &Id, index: c_uint) -> Result<Filter> {

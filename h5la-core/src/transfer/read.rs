@@ -4,14 +4,16 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::array::Home;
 use super::buffer::Scratch;
 use super::convert::Staging;
 use super::copy::copy_listed;
 use super::fetch::{FetchState, Fetcher};
-use super::tiles::{Selected, Tile, Tiles};
+use super::tiles::{Selected, TILE_BYTES, Tile, Tiles};
 use super::{Array, Buffer, Context, Converter, Indices, Pick, View, ViewMut, for_each};
 use crate::error::{Tuple, ensure};
-use crate::{Element, ElementType, Error, Result, limits};
+use crate::raw::Window;
+use crate::{Dims, Element, ElementType, Error, Result, limits};
 
 /// Shorter rows move faster through a tile than one by one.
 pub(super) const DIRECT_ROW_BYTES: usize = 512;
@@ -137,6 +139,48 @@ impl Array {
                 context.advance(tile.selected_len())
             },
         )
+    }
+
+    /// Has libhdf5 read a box that needs no change straight into place, where tiles would cost more
+    /// than they save: for all of a small array, and for MPI-IO, which sets up each exchange anew.
+    ///
+    /// # Safety
+    ///
+    /// `target` has the picks' shape, is writable, and is used by nothing else.
+    unsafe fn read_in_one_call(
+        &self,
+        converter: &Converter,
+        picks: &[Pick],
+        target: &View,
+        context: Context,
+    ) -> Option<Result<()>> {
+        let (Home::Dataset(_, container) | Home::Whole(_, container)) = &self.home else {
+            return None;
+        };
+        let is_plain = converter.is_identity()
+            && context.check.is_none()
+            && context.monitor.is_none()
+            && !target.is_empty()
+            && picks.iter().all(|pick| *pick == Pick::range(pick.bounds()));
+        let rows = target.rows().filter(|_| is_plain)?;
+        let is_worthwhile = match self.dataset() {
+            Some(_) if container.is_collective() => !self.exceeds_collective_call(target.len()),
+            _ => {
+                target.shape == self.shape
+                    && rows.count == 1
+                    && rows.bytes < TILE_BYTES
+                    && !matches!(self.layout(), crate::Layout::Chunked(_))
+            }
+        };
+        is_worthwhile.then(|| {
+            self.take_fresh_region();
+            let origin: Dims = picks.iter().map(|pick| pick.bounds().start).collect();
+            let window = Window { origin: &origin, extent: target.shape() };
+            // SAFETY: by the caller's word; the rows are the target's, whose elements are the array's.
+            unsafe {
+                Fetcher::Library(container).fetch_into(self, window, rows, &mut Default::default())
+            }
+        })
     }
 
     /// Shows each tile of a selection to `visit`, in any order and on any thread.

@@ -6,12 +6,10 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 
-use super::fetch::Fetcher;
-use super::filters::Workspace;
 use super::tiles::Cell;
-use super::{Array, ArraySpec, Context, Converter, Pick, View};
+use super::{Array, ArraySpec, Pick};
 use crate::error::ensure;
-use crate::raw::{Container, Node, Window};
+use crate::raw::{Container, Node};
 use crate::{Result, TextStyle};
 
 /// Each tile of a collective transfer is a meeting of all ranks, so tiles are far larger than a cache.
@@ -60,35 +58,6 @@ impl Array {
     pub(super) fn exceeds_collective_call(&self, len: usize) -> bool {
         !self.filters().is_empty()
             || len.saturating_mul(self.element_size()) > COLLECTIVE_CALL_BYTES
-    }
-
-    /// Reads a box that needs no change straight into place, if the read is collective. MPI-IO sets
-    /// up its exchange anew for each call, which costs more than tiles save.
-    ///
-    /// # Safety
-    ///
-    /// `target` has the picks' shape, is writable, and is used by nothing else.
-    pub(super) unsafe fn read_in_one_call(
-        &self,
-        converter: &Converter,
-        picks: &[Pick],
-        target: &View,
-        context: Context,
-    ) -> Option<Result<()>> {
-        let (_, container) = self.dataset().filter(|(_, container)| container.is_collective())?;
-        let is_plain = converter.is_identity()
-            && context.check.is_none()
-            && context.monitor.is_none()
-            && !target.is_empty()
-            && !self.exceeds_collective_call(target.len())
-            && picks.iter().all(|pick| *pick == Pick::range(pick.bounds()));
-        let rows = target.rows().filter(|_| is_plain)?;
-        let origin: Vec<usize> = picks.iter().map(|pick| pick.bounds().start).collect();
-        let window = Window { origin: &origin, extent: target.shape() };
-        // SAFETY: by the caller's word; the rows are the target's, whose elements are the array's.
-        Some(unsafe {
-            Fetcher::Library(container).fetch_into(self, window, rows, &mut Workspace::default())
-        })
     }
 
     pub(super) fn collective_cells(&self, picks: &[Pick]) -> SmallVec<[Cell; 4]> {
