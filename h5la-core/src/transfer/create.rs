@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use super::array::Home;
 use super::filters::register_plugins;
 use super::region::Region;
+use super::tiles::TILE_BYTES;
 use super::{Array, Buffer, Context, View};
 use crate::error::{Tuple, ensure};
 use crate::raw::{Container, Creation, Datatype, Filter, Layout, Node, Properties, StoredType};
@@ -16,7 +17,7 @@ const COMPACT_BYTES: usize = 4096;
 /// From this size on, reserving the disk space first makes a write faster.
 const RESERVED_BYTES: usize = 1 << 20;
 
-/// From this size on, values are aligned for mapping, and may be written without libhdf5.
+/// From this size on, values are aligned for mapping.
 pub(super) const LARGE_BYTES: usize = 64 << 10;
 
 /// A chunk of this size, its shuffled form and its compressed form share a core's cache.
@@ -249,7 +250,10 @@ impl Array {
         let mut may_be_dirty = true;
         if array.len() * array.element_size() >= LARGE_BYTES {
             array = array.aligned(file, spec)?;
-            if let Some(region) = Region::of(&array)? {
+            let may_bypass = array.len() * array.element_size() > TILE_BYTES;
+            if (may_bypass || spec.block_axis.is_some())
+                && let Some(region) = Region::of(&array)?
+            {
                 may_be_dirty = region.offset < region.file.metadata()?.len();
                 if region.bytes >= RESERVED_BYTES {
                     crate::raw::reserve(&region.file, region.offset, region.bytes as u64)?;

@@ -270,6 +270,12 @@ fn read_whole(array: &Array, container: &Container) -> Result<Buffer> {
     Ok(values)
 }
 
+fn is_all_stored(array: &Array, container: &Container) -> bool {
+    *array.layout() == Layout::Contiguous
+        && array.datatype.bytes != Bytes::Foreign
+        && container.stored_bytes() > 0
+}
+
 unsafe fn read_by_library(
     array: &Array,
     container: &Container,
@@ -280,7 +286,10 @@ unsafe fn read_by_library(
     // SAFETY: the caller gives room for the window.
     unsafe {
         // Where nothing was written and the fill time is "never", libhdf5 leaves memory as it is.
-        rows.zero();
+        // Asking whether that can be costs as much as clearing a few pages.
+        if rows.count * rows.bytes < 16 << 10 || !is_all_stored(array, container) {
+            rows.zero();
+        }
         container
             .read(array.read_type(), (!is_everything).then_some(window), rows)
             .or_else(|failure| require_filters(array.filters()).and(Err(failure)))

@@ -9,7 +9,7 @@ use super::buffer::Scratch;
 use super::convert::Staging;
 use super::copy::copy_listed;
 use super::fetch::{FetchState, Fetcher};
-use super::tiles::{Selected, TILE_BYTES, Tile, Tiles};
+use super::tiles::{Selected, Tile, Tiles};
 use super::{Array, Buffer, Context, Converter, Indices, Pick, View, ViewMut, for_each};
 use crate::error::{Tuple, ensure};
 use crate::raw::Window;
@@ -17,6 +17,9 @@ use crate::{Dims, Element, ElementType, Error, Result, limits};
 
 /// Shorter rows move faster through a tile than one by one.
 pub(super) const DIRECT_ROW_BYTES: usize = 512;
+
+/// Below this, a second thread saves less than it takes to get at the file without libhdf5.
+const ONE_CALL_BYTES: usize = 2 << 20;
 
 #[derive(Default)]
 struct Worker {
@@ -168,7 +171,7 @@ impl Array {
             _ => {
                 target.shape == self.shape
                     && rows.count == 1
-                    && rows.bytes < TILE_BYTES
+                    && rows.bytes < ONE_CALL_BYTES
                     && !matches!(self.layout(), crate::Layout::Chunked(_))
             }
         };
