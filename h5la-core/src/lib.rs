@@ -40,7 +40,7 @@ pub use self::transfer::{Indices, Order, Progress};
 /// An [`Array`](storage::Array) moves its values through the same parallel, checked transfer layer
 /// as [`read`] and [`write`](fn@write) do.
 pub mod storage {
-    pub use crate::formats::check_own_layout;
+    pub use crate::formats::{VECTOR_FORMAT, check_own_layout, is_vector};
     pub use crate::place::Place;
     pub use crate::raw::{BoolStyle, Node, NodeKind, Spelling, TextStyle};
     pub use crate::raw::{FileEnd, ObjectId, Refresher, SwmrRole, clear_writer_flags, exclusively};

@@ -14,6 +14,9 @@ pub(crate) const TYPE_DEPTH: usize = 32;
 /// How deeply a listing follows groups.
 pub(crate) const GROUP_DEPTH: usize = 128;
 
+/// How many values one of Octave's ranges may have. Even a listing spells them out.
+pub(crate) const RANGE: usize = 1 << 24;
+
 /// A read of up to this many bytes is served however little of it the file really stores.
 pub(crate) const UNBACKED_BYTES: u64 = 1 << 32;
 

@@ -3,11 +3,11 @@
 use std::ops::RangeBounds;
 
 use h5la_core::hdf5::Group;
-use h5la_core::storage::Node;
+use h5la_core::storage::{Node, is_vector};
 use h5la_core::{Filter, Result};
 
 use crate::dynamic::Dynamic;
-use crate::{H5Vec, Iter, Layout, Value, VecOptions, store};
+use crate::{H5Vec, Iter, Layout, Value, VecOptions};
 
 /// A read-only vector whose Rust type is not known. Opening it reads no elements.
 #[derive(Debug)]
@@ -16,7 +16,7 @@ pub struct UntypedVec(H5Vec<Value>);
 impl UntypedVec {
     /// Whether this group says that it is a vector. It may still be corrupt.
     pub fn is_vector(group: &Group) -> bool {
-        store::is_vector(&Node::new(group))
+        is_vector(&Node::new(group))
     }
 
     /// Opens any vector. The name `.` is `parent` itself.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use h5la::File;
 use h5la::hdf5::FileBuilder;
 
-use crate::common::{Scratch, python};
+use crate::common::{Scratch, project, python};
 
 /// Without locks, which the Python processes of other tests would inherit and keep.
 pub fn unlocked() -> FileBuilder {
@@ -21,6 +21,7 @@ pub static SAVED: LazyLock<PathBuf> = LazyLock::new(|| {
     }
     std::fs::create_dir_all(&folder).unwrap();
     python("formats_save.py", &[&folder]);
+    std::fs::copy(project("fixtures/octave.h5"), folder.join("octave_10.h5")).unwrap();
     folder
 });
 

@@ -6,7 +6,7 @@ use ndarray::Array2;
 use sprs::CsMat;
 
 use crate::common::fails;
-use crate::files::{paths, saved};
+use crate::files::{copy_of, paths, saved};
 use crate::samples::*;
 
 /// Asserts the format, and the values through a dense and a sparse type.
@@ -61,7 +61,10 @@ fn anndata_matrices_and_their_names() {
 #[test]
 fn anndata_annotations_of_every_kind() {
     let obs = ReadOptions::new().rows(0..3).row_annotations(&saved("anndata.h5ad"), "X").unwrap();
-    assert_eq!(obs.keys(), ["barcode", "kind", "cluster", "depth", "passed", "note", "share"]);
+    assert_eq!(
+        obs.keys(),
+        ["barcode", "kind", "cluster", "depth", "passed", "note", "share", "size", "hash"]
+    );
     assert_eq!(obs.other_keys(), obs.keys()[1..]);
     let column = |key| obs.column(key).unwrap();
     assert_eq!(column("kind").into_strings(), ["T", "B", ""]);
@@ -70,6 +73,8 @@ fn anndata_annotations_of_every_kind() {
     assert_eq!(column("passed"), Column::Bool(vec![Some(true), Some(false), None]));
     assert_eq!(column("note"), Column::Text(vec![Some("T".into()), Some("B".into()), None]));
     assert_eq!(column("share"), Column::Float(vec![0.0, 0.25, 0.5]));
+    assert_eq!(column("size"), Column::Integer(vec![Some(0), Some(1), Some(2)]));
+    assert_eq!(column("hash"), Column::Unsigned(vec![Some(u64::MAX), None, Some(1)]));
     fails(obs.column("knid"), ErrorKind::NotFound, &["knid", "\"kind\"", "anndata.h5ad"]);
 }
 
@@ -137,6 +142,7 @@ fn loom_layers_graphs_and_attributes() {
     let file = saved("from_r.loom");
     holds(&file, "col_graphs/knn", Format::Loom, array(4, 4));
     assert_eq!(names(&file, "matrix"), [vec!["Zoë", "b", "c"], vec![]]);
+    assert_eq!(h5la::read::<Vec<String>, _>(&file, "row_attrs/gene_names").unwrap()[0], "Zoë");
 }
 
 #[test]
@@ -231,12 +237,68 @@ fn julia_arrays_and_sparse_matrices() {
 #[test]
 fn octave_variables() {
     let file = saved("octave.h5");
-    assert_eq!(paths(&file), ["/empty", "/record/value/dense", "/sparse"]);
+    assert_eq!(paths(&file), ["/empty", "/record/value/dense", "/repacked", "/sparse"]);
     holds(&file, "record/value/dense", Format::Octave, array(2, 3));
     holds(&file, "record/value/dense/value", Format::Octave, array(2, 3));
     holds(&file, "sparse", Format::Octave, array(4, 5));
     holds(&file, "empty", Format::Octave, Array2::zeros((0, 2)));
-    fails(h5la::inspect(&file, "text"), ErrorKind::Unsupported, &["string"]);
+    assert_eq!(h5la::read::<String, _>(&file, "text").unwrap(), "hi");
+    holds(&file, "repacked", Format::Octave, array(4, 5));
+    let part: CsMat<i32> = ReadOptions::new().cols(2..4).read(&file, "sparse").unwrap();
+    assert_eq!(part.to_dense(), array(4, 5).slice(ndarray::s![.., 2..4]));
+    assert!(h5la::inspect(&file, "sparse").unwrap().stored_bytes > 0);
+}
+
+#[test]
+fn a_file_from_octave_itself() {
+    let file = saved("octave_10.h5");
+    assert_eq!(paths(&file), ["/dense", "/falling", "/flags", "/no_rows", "/tenths"]);
+    holds(&file, "dense", Format::Octave, ndarray::array![[1, 2, 3], [4, 5, 6]]);
+    holds(&file, "flags", Format::Octave, ndarray::array![[0, 0, 1], [1, 1, 1]]);
+    holds(&file, "no_rows", Format::Octave, Array2::zeros((0, 3)));
+    holds(&file, "falling", Format::Octave, ndarray::array![[5, 3, 1]]);
+    // Three times 0.1 is more than 0.3.
+    assert_eq!(h5la::read::<Vec<f64>, _>(&file, "tenths").unwrap(), [0.0, 0.1, 0.2, 0.3]);
+    assert!(h5la::read::<bool, _>(&file, "yes").unwrap());
+    assert_eq!(h5la::read::<Vec<String>, _>(&file, "lines").unwrap(), ["ab", "cd"]);
+    assert_eq!(names(&file, "dense")[0], ["Zoë", "b"]);
+    fails(h5la::inspect(&file, "mixed"), ErrorKind::Unsupported, &["cell 1", "scalar"]);
+}
+
+#[test]
+fn a_vast_octave_range_is_refused() {
+    let (_scratch, file) = copy_of("octave_10.h5");
+    let length = file.dataset("tenths/value").unwrap().attr("OCTAVE_RANGE_NELEM").unwrap();
+    length.write_scalar(&(1i64 << 30)).unwrap();
+    fails(h5la::inspect(&file, "tenths"), ErrorKind::Limit, &["1073741824 values"]);
+}
+
+#[test]
+fn a_field_of_a_compound_reads_as_a_member() {
+    let file = saved("by_hand.h5");
+    let some = ReadOptions::new().rows([2, 0]);
+    assert_eq!(some.read::<Vec<f64>, _>(&file, "table/a/b").unwrap(), [2.5, 0.5]);
+    assert_eq!(some.read::<Vec<String>, _>(&file, "table/label").unwrap(), ["z", "x"]);
+    assert_eq!(some.read::<Vec<u8>, _>(&file, "table/inner/count").unwrap(), [9, 7]);
+    assert_eq!(some.read::<Vec<String>, _>(&file, "table/inner/note").unwrap(), ["", "é"]);
+    holds(&file, "table/inner/pair", Format::Plain, ndarray::array![[1, 2], [3, 4], [5, 6]]);
+    assert!(h5la::inspect(&file, "table/inner/other").is_err());
+}
+
+#[test]
+fn scipy_groups_with_extras_and_their_lookalikes() {
+    let file = saved("by_hand.h5");
+    assert_eq!(paths(&file), ["/cells", "/like_npz", "/ragged/indptr", "/ragged/values"]);
+    holds(&file, "like_npz", Format::Scipy, array(4, 4));
+}
+
+#[test]
+fn a_name_that_is_not_utf_8_is_said_to_be_so() {
+    let problems = h5la::list(&saved("latin_1.h5")).unwrap().problems;
+    assert_eq!(
+        (&*problems[0].0, problems[0].1.message()),
+        ("/caf\u{fffd}", "the name is not UTF-8")
+    );
 }
 
 #[test]

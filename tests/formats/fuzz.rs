@@ -40,7 +40,7 @@ const MARKS: [&str; 9] = [
 fn objects(group: &Group, found: &mut Vec<String>) {
     for name in group.member_names().unwrap() {
         found.push(format!("{}/{name}", group.name().trim_end_matches('/')));
-        if group.loc_type_by_name(&name).unwrap() == LocationType::Group {
+        if group.loc_type_by_name(&name).is_ok_and(|kind| kind == LocationType::Group) {
             objects(&group.group(&name).unwrap(), found);
         }
     }

@@ -74,6 +74,7 @@ fn loom_checks_shapes_types_and_places() {
     let (_scratch, file) = copy_of("from_r.loom");
     h5la::write(&file, "row_attrs/note", &["a", "é", "c"]).unwrap();
     assert_eq!(file.dataset("row_attrs/note").unwrap().dtype().unwrap().size(), "&#233;".len());
+    assert_eq!(h5la::read::<Vec<String>, _>(&file, "row_attrs/note").unwrap(), ["a", "é", "c"]);
 }
 
 #[test]
@@ -126,6 +127,16 @@ fn replacing_matlab_strings_removes_the_old_ones() {
     assert_eq!(cells(), before + AWKWARD.len() as u64);
     replace.write(&file, "names", &1.0).unwrap();
     assert_eq!(cells(), before);
+}
+
+#[test]
+fn one_long_cell_does_not_widen_the_others() {
+    let (_scratch, file) = copy_of("matlab.mat");
+    // As wide as the longest, these would take 30 GB.
+    let mut strings = numbered("line", 3000);
+    strings[1] = "é".repeat(5_000_000);
+    h5la::write(&file, "text", &strings).unwrap();
+    assert!(h5la::read::<Vec<String>, _>(&file, "text").unwrap() == strings);
 }
 
 #[test]

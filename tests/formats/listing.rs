@@ -60,3 +60,16 @@ fn names_of_the_wrong_length_are_an_error() {
     h5la::write(&file, "m_row_names", &["a", "b", "c"]).unwrap();
     fails(h5la::row_names(&file, "m"), ErrorKind::Corrupt, &["expected 2", "found 3"]);
 }
+
+#[test]
+fn a_vector_is_listed_whole() {
+    let (_scratch, file) = Scratch::file();
+    h5la::write(&file, "metadata/weights", &[1, 2]).unwrap();
+    let mut log = h5la::H5Vec::<[f64; 3]>::create(&file, "runs/log").unwrap();
+    log.push(&[1.0; 3]).unwrap();
+    log.close().unwrap();
+    assert_eq!(h5la::list(&file).unwrap().vectors, ["/runs/log"]);
+    assert_eq!(h5la::main_matrix(&file).unwrap(), "/metadata/weights");
+    let is_runs = |group: &h5la::Group| group.name() == "/runs";
+    assert_eq!(ReadOptions::new().list_except(&file, is_runs).unwrap().others, ["/runs"]);
+}

@@ -35,6 +35,8 @@ def cells_by_genes():
     obs["passed"] = pd.array([True, False, None] * (CELLS // 3), dtype="boolean")
     obs["note"] = pd.array(KINDS, dtype="string")
     obs["share"] = np.arange(CELLS, dtype="f4") / 4
+    obs["size"] = np.arange(CELLS, dtype="u8")
+    obs["hash"] = pd.array([2**64 - 1, None, 1] * (CELLS // 3), dtype="UInt64")
     var = pd.DataFrame({"gene_ids": GENE_IDS}, index=GENE_NAMES)
     var["feature_types"] = pd.Categorical(GENE_TYPES)
     var["genome"] = "GRCh38"
@@ -46,6 +48,7 @@ def cells_by_genes():
     data.varm["loadings"] = sparse.csr_matrix(counts(GENES, 3))
     data.obsp["distances"] = sparse.csr_matrix(counts(CELLS, CELLS))
     data.uns["title"] = "first"
+    data.uns["nothing"] = None
     data.raw = data
     return data
 
@@ -145,15 +148,30 @@ def save_tenx_and_biom(folder):
             "barcodes": CELL_NAMES,
         }.items():
             group[key] = np.array(names, dtype="S256")
-    with h5py.File(folder / "by_hand.h5", "w") as file:
-        group = save_arrays(file, "cells", sparse.csr_matrix(counts(CELLS, GENES)))
-        group.attrs["shape"], group["barcodes"] = (CELLS, GENES), CELL_NAMES
     with h5py.File(folder / "table.biom", "w") as file:
         file.attrs.update({"format-version": [2, 1], "shape": [3, 3]})
         save_arrays(file, "observation/matrix", sparse.csr_matrix(counts(3, 3)))
         save_arrays(file, "sample/matrix", sparse.csc_matrix(counts(3, 3)))
         file["observation/ids"], file["sample/ids"] = GENE_NAMES[:3], CELL_NAMES[:3]
         file["observation/metadata/taxonomy"] = [["k__A", "p__B"], ["k__A", ""], ["", ""]]
+
+
+def save_by_hand(folder):
+    with h5py.File(folder / "by_hand.h5", "w") as file:
+        group = save_arrays(file, "cells", sparse.csr_matrix(counts(CELLS, GENES)))
+        group.attrs["shape"], group["barcodes"] = (CELLS, GENES), CELL_NAMES
+        group = save_arrays(file, "like_npz", sparse.csr_matrix(counts(4, 4)))
+        group["shape"], group["format"], group.attrs["dims"] = (4, 4), b"csr", ["from", "to"]
+        file["ragged/indptr"], file["ragged/values"] = [0, 2], [1.5, 2.5]
+        inner = [("count", "u1"), ("note", h5py.string_dtype()), ("pair", "i2", 2)]
+        rows = [
+            (0.5, "x", (7, "é", (1, 2))),
+            (1.5, "y", (8, "b", (3, 4))),
+            (2.5, "z", (9, "", (5, 6))),
+        ]
+        file["table"] = np.array(rows, dtype=[("a/b", ">f4"), ("label", "S3"), ("inner", inner)])
+    with h5py.File(folder / "latin_1.h5", "w") as file:
+        file["café".encode("latin-1")] = [1, 2]
 
 
 def begin_with(path, text):
@@ -224,14 +242,12 @@ def save_octave(folder):
         variable("empty", "int8 matrix")["value"] = [0, 2]
         file["empty"].attrs["OCTAVE_EMPTY_MATRIX"] = np.uint8(1)
         matrix = sparse.csc_matrix(counts(4, 5))
-        value = variable("sparse", "sparse matrix").create_group("value")
-        value["nr"], value["nc"], value["nz"] = 4, 5, matrix.nnz
-        for key, array in {
-            "cidx": matrix.indptr,
-            "ridx": matrix.indices,
-            "data": matrix.data,
-        }.items():
-            value[key] = array[:, None]
+        arrays = {"cidx": matrix.indptr, "ridx": matrix.indices, "data": matrix.data}
+        for name, compression in [("sparse", None), ("repacked", "gzip")]:
+            value = variable(name, "sparse matrix").create_group("value")
+            value["nr"], value["nc"], value["nz"] = 4, 5, matrix.nnz
+            for key, array in arrays.items():
+                value.create_dataset(key, data=array[:, None], compression=compression)
 
 
 def save_julia(folder):
@@ -265,6 +281,7 @@ for save in [
     save_loom,
     save_seurat,
     save_tenx_and_biom,
+    save_by_hand,
     save_matlab,
     save_octave,
     save_julia,

@@ -1,6 +1,7 @@
 //! Writing a whole file in another tool's format.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::new_file::NewFile;
 use super::{Source, Write, WriteOptions};
@@ -9,7 +10,7 @@ use crate::formats::{Contents, Target, WholeFile, as_matrix, whole_file};
 use crate::place::Place;
 use crate::raw::Node;
 use crate::transfer::Storage;
-use crate::{ElementType, Error, Format, Group, Labels, Order, Orientation, Result};
+use crate::{ElementType, Error, Format, Labels, Order, Orientation, Result};
 
 /// Writes one matrix, with its labels, as a whole AnnData, 10x, Loom, MATLAB or h5la file.
 ///
@@ -36,7 +37,7 @@ use crate::{ElementType, Error, Format, Group, Labels, Order, Orientation, Resul
 pub struct Export {
     format: Format,
     name: String,
-    labels: [Labels; 2],
+    labels: Arc<[Labels; 2]>,
     pub(super) options: WriteOptions,
     pub(super) max_entries: Option<usize>,
 }
@@ -66,20 +67,20 @@ impl Export {
     }
 
     fn names(mut self, axis: usize, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.labels[axis].names =
+        Arc::make_mut(&mut self.labels)[axis].names =
             Some(names.into_iter().map(|name| name.as_ref().to_owned()).collect());
         self
     }
 
     /// Sets the names, ids, types and genomes of the rows.
     pub fn row_labels(mut self, labels: Labels) -> Self {
-        self.labels[0] = labels;
+        Arc::make_mut(&mut self.labels)[0] = labels;
         self
     }
 
     /// Sets the names, ids, types and genomes of the columns. 10x has a place only for the names.
     pub fn col_labels(mut self, labels: Labels) -> Self {
-        self.labels[1] = labels;
+        Arc::make_mut(&mut self.labels)[1] = labels;
         self
     }
 
@@ -204,37 +205,5 @@ impl Draft {
         self.format.complete(&root, &self.contents)?;
         drop((root, matrix));
         self.file.persist()
-    }
-}
-
-/// Saves a value as one AnnData element, which `anndata.io.read_elem` opens, in any HDF5 file.
-/// Inside an AnnData, [`write`](fn@crate::write) does so by itself.
-pub fn write_anndata_element<M: Write<L> + ?Sized, L>(
-    parent: &Group,
-    name: &str,
-    value: &M,
-) -> Result<()> {
-    WriteOptions::new().write_anndata_element(parent, name, value)
-}
-
-impl WriteOptions {
-    /// As [`write_anndata_element`], with these options.
-    pub fn write_anndata_element<M: Write<L> + ?Sized, L>(
-        &self,
-        parent: &Group,
-        name: &str,
-        value: &M,
-    ) -> Result<()> {
-        let ((target, place), source) = (self.target(parent, name)?, value.source());
-        let build = || {
-            ensure!(
-                !matches!(source, Source::Group(_)),
-                Type,
-                "an element is a matrix, a scalar or strings"
-            );
-            let target = target.for_anndata_element()?;
-            target.commit(&place, &self.build(place.parent(), &target, &source)?)
-        };
-        build().map_err(|error| place.locate(error))
     }
 }

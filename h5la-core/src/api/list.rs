@@ -1,12 +1,13 @@
 //! Finding the matrices in a file.
 
 use std::collections::{HashSet, VecDeque};
+use std::rc::Rc;
 
-use super::{Info, ReadOptions};
+use super::{Info, Object, ReadOptions};
 use crate::error::{ensure, error};
 use crate::formats::{self, Role};
 use crate::raw::{Identity, Node};
-use crate::{Error, Group, Result, limits};
+use crate::{Error, ErrorKind, Group, Result, limits};
 
 /// Finds every matrix in a file or group, and describes each without reading its values.
 ///
@@ -28,6 +29,9 @@ pub fn list(parent: &Group) -> Result<Listing> {
 /// The path of a file's main matrix: see [`Listing::main`]. Where there is none, the error lists
 /// the candidates.
 pub fn main_matrix(parent: &Group) -> Result<String> {
+    if let Some(main) = main_by_format(&Node::new(parent), &ReadOptions::new()) {
+        return Ok(main);
+    }
     let Listing { main, matrices, problems, .. } = list(parent)?;
     main.ok_or_else(|| {
         const SHOWN: usize = 10;
@@ -55,7 +59,9 @@ pub struct Listing {
     pub main: Option<String>,
     /// The groups that were searched. One with several names is searched under only one.
     pub groups: Vec<String>,
-    /// What is neither: text, scalars, data frames and other annotations.
+    /// The groups that are each an `H5Vec`. They are not searched.
+    pub vectors: Vec<String>,
+    /// What is none of these: text, scalars, data frames and other annotations.
     pub others: Vec<String>,
     /// What could not be opened or described, such as a dangling link, with the reason.
     pub problems: Vec<(String, Error)>,
@@ -78,7 +84,7 @@ impl ReadOptions {
     }
 
     /// As [`list`](Self::list), but a group for which `is_opaque` holds is not searched, and counts
-    /// among the [`others`](Listing::others). `UntypedVec::is_vector` is such a test.
+    /// among the [`others`](Listing::others).
     pub fn list_except(
         &self,
         parent: &Group,
@@ -94,9 +100,15 @@ impl ReadOptions {
             searched: HashSet::new(),
             pending: VecDeque::new(),
         };
-        walk.visit(&start, &path, 0).map_err(|error| start.locate("", error))?;
-        while let Some((path, depth)) = walk.pending.pop_front() {
-            if let Err(error) = start.open(&path).and_then(|node| walk.visit(&node, &path, depth)) {
+        walk.visit(start.clone(), &path, 0).map_err(|error| start.locate("", error))?;
+        while let Some(Link { group, name, path, depth }) = walk.pending.pop_front() {
+            let node = group.open(&name).map_err(|error| match error.kind() {
+                ErrorKind::NotFound if name.contains(char::REPLACEMENT_CHARACTER) => {
+                    error!(Unsupported, "the name is not UTF-8")
+                }
+                _ => error,
+            });
+            if let Err(error) = node.and_then(|node| walk.visit(node, &path, depth)) {
                 walk.listing.problems.push((path.clone(), start.locate(&path, error)));
             }
         }
@@ -104,8 +116,9 @@ impl ReadOptions {
         listing.matrices.sort_by(|a, b| a.path.cmp(&b.path));
         listing.problems.sort_by(|a, b| a.0.cmp(&b.0));
         listing.groups.sort();
+        listing.vectors.sort();
         listing.others.sort();
-        listing.main = choose_main(&start, &path, &listing).map(|entry| entry.path.clone());
+        listing.main = main_by_format(&start, self).or_else(|| only_matrix(&listing));
         Ok(listing)
     }
 }
@@ -114,18 +127,38 @@ fn join(group: &str, name: &str) -> String {
     format!("{}/{name}", group.trim_end_matches('/'))
 }
 
-fn choose_main<'a>(start: &Node, path: &str, listing: &'a Listing) -> Option<&'a Entry> {
+/// The matrix that a format is built around, which takes no search.
+fn main_by_format(group: &Node, options: &ReadOptions) -> Option<String> {
+    formats::main_paths(group).into_iter().find_map(|(format, name)| {
+        let node = group.find(&name).ok()??;
+        let is_values = formats::role(&node).ok()? == Role::Values;
+        let info = is_values.then(|| describe(node, options).ok()).flatten()??;
+        (info.format == format).then_some(join(&group.path().ok()?, &name))
+    })
+}
+
+fn only_matrix(listing: &Listing) -> Option<String> {
     let only = |rank: Option<usize>| {
         let has_rank = |entry: &&Entry| rank.is_none_or(|rank| entry.info.shape.len() == rank);
         let mut candidates = listing.matrices.iter().filter(has_rank);
         // What could not be opened may be the one that was meant.
         candidates.next().filter(|_| candidates.next().is_none() && listing.problems.is_empty())
     };
-    let by_format = formats::main_paths(start).into_iter().find_map(|(format, name)| {
-        let path = join(path, &name);
-        listing.matrices.iter().find(|entry| entry.path == path && entry.info.format == format)
-    });
-    by_format.or_else(|| only(None)).or_else(|| only(Some(2)))
+    only(None).or_else(|| only(Some(2))).map(|entry| entry.path.clone())
+}
+
+/// `None` for text or a scalar.
+fn describe(node: Node, options: &ReadOptions) -> Result<Option<Info>> {
+    let (format, stored) = Object::new(node, options).describe()?;
+    formats::is_matrix(&stored).then(|| Info::new(format, &stored)).transpose()
+}
+
+/// A member that is yet to be visited.
+struct Link {
+    group: Rc<Node>,
+    name: String,
+    path: String,
+    depth: usize,
 }
 
 struct Walk<'a> {
@@ -134,33 +167,39 @@ struct Walk<'a> {
     is_opaque: &'a dyn Fn(&Group) -> bool,
     listing: Listing,
     searched: HashSet<Identity>,
-    /// Paths and their depths. Soft links come last, so that a group is found by its own name.
-    pending: VecDeque<(String, usize)>,
+    /// Soft links come last, so that a group is found by its own name.
+    pending: VecDeque<Link>,
 }
 
 impl Walk<'_> {
-    fn visit(&mut self, node: &Node, path: &str, depth: usize) -> Result<()> {
-        match formats::role(node)? {
-            Role::Matrix => self.describe(path.to_owned()),
-            Role::Matrices(names) => names.iter().for_each(|name| self.describe(join(path, name))),
-            Role::Group if (self.is_opaque)(&node.to_group()?) => {
-                self.listing.others.push(path.to_owned())
+    fn visit(&mut self, node: Node, path: &str, depth: usize) -> Result<()> {
+        let Listing { matrices, vectors, others, problems, .. } = &mut self.listing;
+        match formats::role(&node)? {
+            Role::Values => match describe(node.clone(), self.options) {
+                Ok(Some(info)) => matrices.push(Entry { path: path.to_owned(), info }),
+                Ok(None) => others.push(path.to_owned()),
+                Err(error) => problems.push((path.to_owned(), node.locate("", error))),
+            },
+            Role::Fields(names) => {
+                for path in names.iter().map(|name| join(path, name)) {
+                    match self.options.inspect(self.parent, &path) {
+                        Ok(info) => matrices.push(Entry { path, info }),
+                        Err(error) => problems.push((path, error)),
+                    }
+                }
             }
-            Role::Group => return self.search(node, path, depth),
-            Role::Other => self.listing.others.push(path.to_owned()),
+            Role::Group | Role::Vector if (self.is_opaque)(&node.to_group()?) => {
+                others.push(path.to_owned())
+            }
+            Role::Group => return self.search(Rc::new(node), path, depth),
+            Role::Vector => vectors.push(path.to_owned()),
+            Role::Other => others.push(path.to_owned()),
             Role::Hidden => {}
         }
         Ok(())
     }
 
-    fn describe(&mut self, path: String) {
-        match self.options.inspect(self.parent, &path) {
-            Ok(info) => self.listing.matrices.push(Entry { path, info }),
-            Err(error) => self.listing.problems.push((path, error)),
-        }
-    }
-
-    fn search(&mut self, group: &Node, path: &str, depth: usize) -> Result<()> {
+    fn search(&mut self, group: Rc<Node>, path: &str, depth: usize) -> Result<()> {
         ensure!(
             depth <= limits::GROUP_DEPTH,
             Limit,
@@ -171,7 +210,8 @@ impl Walk<'_> {
             return Ok(());
         }
         for (name, is_hard) in group.links()?.into_iter().rev() {
-            let member = (join(path, &name), depth + 1);
+            let member =
+                Link { group: group.clone(), path: join(path, &name), name, depth: depth + 1 };
             if is_hard { self.pending.push_front(member) } else { self.pending.push_back(member) }
         }
         self.listing.groups.push(path.to_owned());

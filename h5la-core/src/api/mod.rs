@@ -1,5 +1,6 @@
 //! The entry points and their options.
 
+mod anndata_element;
 mod annotations;
 mod attributes;
 mod blocks;
@@ -17,11 +18,12 @@ mod sparse_writer;
 mod tiles;
 mod write;
 
+pub use self::anndata_element::write_anndata_element;
 pub use self::annotations::{Annotations, col_annotations, col_names, row_annotations, row_names};
 pub use self::attributes::{read_attribute, write_attribute};
 pub use self::blocks::Blocks;
 pub use self::dense_writer::{DenseWriter, create};
-pub use self::export::{Export, write_anndata_element};
+pub use self::export::Export;
 pub use self::export_writer::ExportWriter;
 pub use self::inspect::{Info, Kind, inspect};
 pub use self::list::{Entry, Listing, list, main_matrix};

@@ -22,7 +22,7 @@ pub struct Object<'a> {
 #[derive(Debug)]
 enum Subject<'a> {
     Node(Node),
-    /// One field of a compound dataset, which its format shows as a member of a group.
+    /// One field of a compound dataset.
     Field(Node, &'a str),
     /// Already recognised and, if so asked, transposed.
     Matrix(&'a Stored),
@@ -63,7 +63,7 @@ impl<'a> Object<'a> {
     /// The format, and the matrix as the options show it.
     pub(crate) fn describe(&self) -> Result<(Format, Stored)> {
         let (format, stored) = match &self.subject {
-            Subject::Field(dataset, field) => recognise_field(dataset, field)?,
+            Subject::Field(dataset, field) => recognise_field(dataset, field, self.options.hints)?,
             _ => recognise(self.node()?, self.options.hints)?,
         };
         Ok((format, if self.options.transposed { stored.transposed() } else { stored }))

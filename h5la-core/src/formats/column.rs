@@ -21,6 +21,8 @@ pub enum Column {
     },
     /// Integers of any width.
     Integer(Vec<Option<i64>>),
+    /// Integers of which some are too large for `i64`, such as hashes.
+    Unsigned(Vec<Option<u64>>),
     /// Floats of any width. A missing value is NaN.
     Float(Vec<f64>),
     /// Bools.
@@ -34,6 +36,7 @@ macro_rules! with_values {
             Column::Text($values) => $body,
             Column::Categorical { codes: $values, .. } => $body,
             Column::Integer($values) => $body,
+            Column::Unsigned($values) => $body,
             Column::Float($values) => $body,
             Column::Bool($values) => $body,
         }
@@ -59,6 +62,7 @@ impl Column {
                 categories.get((*codes.get(index)?)?)?.as_str().into()
             }
             Self::Integer(values) => (*values.get(index)?)?.to_string().into(),
+            Self::Unsigned(values) => (*values.get(index)?)?.to_string().into(),
             Self::Float(values) => values.get(index).filter(|x| !x.is_nan())?.to_string().into(),
             Self::Bool(values) => (*values.get(index)?)?.to_string().into(),
         })
@@ -89,6 +93,12 @@ impl Column {
             }
             ElementType::Text => return Ok(Self::Text(present(array.to_strings()?))),
             ElementType::Bool => return Ok(Self::Bool(present(array.to_vec()?))),
+            ElementType::U64 => {
+                let values = array.to_vec::<u64>()?;
+                let signed = values.iter().map(|&value| i64::try_from(value).ok().map(Some));
+                let signed: Option<Vec<_>> = signed.collect();
+                return Ok(signed.map_or_else(|| Self::Unsigned(present(values)), Self::Integer));
+            }
             integer if integer.is_integer() => return Ok(Self::Integer(present(array.to_vec()?))),
             float if float.is_float() => return Ok(Self::Float(array.to_vec()?)),
             other => error!(Type, "expected strings, real numbers or bools, found {other}"),
@@ -123,6 +133,7 @@ impl Column {
             Self::Text(values) => hide(values, mask, None),
             Self::Categorical { codes, .. } => hide(codes, mask, None),
             Self::Integer(values) => hide(values, mask, None),
+            Self::Unsigned(values) => hide(values, mask, None),
             Self::Float(values) => hide(values, mask, f64::NAN),
             Self::Bool(values) => hide(values, mask, None),
         }

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use super::{Format, Labels, Settings, anndata, loom, matlab, native, tenx, write_text};
 use crate::dense::{self, DenseLayout, Form};
 use crate::error::{Tuple, error};
 use crate::raw::Node;
-use crate::sparse::{self, SparseLayout, SparseView};
+use crate::sparse::{self, Compressed, SparseLayout, SparseView};
 use crate::transfer::{Storage, View};
 use crate::{ElementType, Order, Orientation, Result, TextStyle};
 
@@ -69,6 +70,11 @@ pub(crate) trait Convention: Debug + Sync {
         Ok(())
     }
 
+    /// Where even a dense value is stored sparse, the orientation to compress it in.
+    fn sparsifies_by(&self) -> Option<Orientation> {
+        None
+    }
+
     fn write_dense(
         &self,
         file: &Node,
@@ -76,7 +82,11 @@ pub(crate) trait Convention: Debug + Sync {
         form: &Form,
         settings: &Settings,
     ) -> Result<Node> {
-        write_dataset(self, file, values, form, settings)
+        let Some(orientation) = self.sparsifies_by() else {
+            return write_dataset(self, file, values, form, settings);
+        };
+        let matrix = Compressed::from_dense(&as_matrix(values, form)?, orientation)?;
+        self.write_sparse(file, &matrix.view(), settings)
     }
 
     fn write_sparse(&self, file: &Node, matrix: &SparseView, settings: &Settings) -> Result<Node> {
@@ -131,7 +141,7 @@ pub(crate) struct Contents {
     pub name: String,
     pub shape: Vec<usize>,
     /// Of the rows and of the columns.
-    pub labels: [Labels; 2],
+    pub labels: Arc<[Labels; 2]>,
     /// How to store the labels.
     pub storage: Storage,
 }

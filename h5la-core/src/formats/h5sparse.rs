@@ -1,5 +1,6 @@
 //! The h5sparse package, whose groups AnnData used until 0.7.
 
+use super::Role;
 use super::metadata::{matrix_shape, text_attribute};
 use crate::error::error;
 use crate::raw::Node;
@@ -9,8 +10,8 @@ use crate::{Orientation, Result};
 const FORMAT: &str = "h5sparse_format";
 const SHAPE: &str = "h5sparse_shape";
 
-pub(super) fn is_marked(group: &Node) -> Result<bool> {
-    group.has_attribute(FORMAT)
+pub(super) fn role(node: &Node) -> Result<Option<Role>> {
+    Ok(node.has_attribute(FORMAT)?.then_some(Role::Values))
 }
 
 pub(super) fn sparse(group: &Node) -> Result<Option<([usize; 2], Orientation)>> {

@@ -1,6 +1,6 @@
 //! Julia's JLD and JLD2: column-major arrays, and `SparseMatrixCSC` as a struct of references.
 
-use super::labels::{field, field_names};
+use super::field::{field, field_names};
 use super::metadata::{count, empty_shape};
 use super::site::Site;
 use super::{Convention, Format, Stored, Target, native};

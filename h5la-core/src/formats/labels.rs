@@ -1,14 +1,16 @@
 //! What a file says about the rows or the columns of a matrix.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
 use super::Column;
+use super::field::{field, field_names};
 use super::metadata::member;
+use crate::Result;
 use crate::raw::Node;
 use crate::transfer::Array;
-use crate::{ElementType, Result};
 
 /// The labels of one axis that carry over from format to format, each with one string for each
 /// row or column.
@@ -43,7 +45,8 @@ type Loader = Arc<dyn Fn() -> Result<Column> + Send + Sync>;
 /// The annotations of one axis. Each is read on demand, so that a broken one spoils no other.
 #[derive(Clone, Default)]
 pub(crate) struct Table {
-    columns: Vec<(String, Loader)>,
+    keys: Vec<String>,
+    loaders: HashMap<String, Loader>,
     /// The keys of the names, ids, types and genomes.
     pub roles: [Option<String>; 4],
     /// The paths of the objects that hold the annotations.
@@ -62,7 +65,8 @@ impl Table {
         key: &str,
         load: impl Fn() -> Result<Column> + Send + Sync + 'static,
     ) {
-        self.columns.push((key.to_owned(), Arc::new(load)));
+        self.keys.push(key.to_owned());
+        self.loaders.insert(key.to_owned(), Arc::new(load));
     }
 
     /// Adds members of a group, each read by `decode`.
@@ -72,11 +76,24 @@ impl Table {
         keys: impl IntoIterator<Item = impl AsRef<str>>,
         decode: fn(&Node, &str) -> Result<Column>,
     ) {
+        let path = group.path().unwrap_or_default();
         for key in keys {
             let (group, name) = (group.clone(), key.as_ref().to_owned());
-            self.paths
-                .extend(group.path().map(|path| format!("{}/{name}", path.trim_end_matches('/'))));
+            self.paths.push(format!("{}/{name}", path.trim_end_matches('/')));
             self.add(key.as_ref(), move || decode(&group, &name));
+        }
+    }
+
+    /// Adds the fields of a compound dataset, each read by `decode`, which is given its name too.
+    pub(super) fn add_fields(
+        &mut self,
+        rows: &Array,
+        decode: impl Fn(Array, &str) -> Result<Column> + Clone + Send + Sync + 'static,
+    ) {
+        let rows = Arc::new(rows.clone());
+        for key in field_names(&rows) {
+            let (rows, name, decode) = (rows.clone(), key.clone(), decode.clone());
+            self.add(&key, move || decode(field(&rows, &name)?, &name));
         }
     }
 
@@ -88,33 +105,20 @@ impl Table {
 
     /// Gives each of the names, ids, types and genomes the first of its keys that is present.
     pub(super) fn with_roles(mut self, candidates: [&[&str]; 4]) -> Self {
-        let is_present = |key: &&&str| self.keys().any(|own| own == **key);
+        let is_present = |key: &&&str| self.loaders.contains_key(**key);
         self.roles = candidates.map(|keys| keys.iter().find(is_present).map(|&key| key.to_owned()));
         self
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.columns.iter().map(|(key, _)| key.as_str())
+        self.keys.iter().map(String::as_str)
     }
 
     pub fn load(&self, key: &str) -> Option<Result<Column>> {
-        self.columns.iter().find(|(own, _)| own == key).map(|(_, load)| load())
+        self.loaders.get(key).map(|load| load())
     }
 }
 
 pub(super) fn plain_column(group: &Node, key: &str) -> Result<Column> {
     Column::read(&member(group, key)?)
-}
-
-/// The names of the fields of a compound dataset; none for any other.
-pub(super) fn field_names(array: &Array) -> Vec<String> {
-    match array.element_type() {
-        ElementType::Compound(row) => row.fields.iter().map(|field| field.name.clone()).collect(),
-        _ => Vec::new(),
-    }
-}
-
-/// A field of a compound dataset that its format requires.
-pub(super) fn field(array: &Array, name: &str) -> Result<Array> {
-    array.field(name)?.ok_or_else(|| crate::error::error!(Corrupt, "there is no field {name:?}"))
 }

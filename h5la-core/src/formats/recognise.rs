@@ -10,7 +10,7 @@ use crate::dense::StoredDense;
 use crate::error::error;
 use crate::raw::{Node, NodeKind};
 use crate::transfer::Array;
-use crate::{ElementType, Order, Orientation, Result};
+use crate::{Order, Orientation, Result};
 
 /// Describes the matrix that `node` holds.
 pub(crate) fn recognise(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
@@ -45,7 +45,7 @@ fn dataset(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
     let (format, order) = if is_element || anndata::Slot::of(&site).is_some() {
         (Format::AnnData, Order::RowMajor)
     } else if loom::holds(&site) {
-        (Format::Loom, Order::RowMajor)
+        return Ok((Format::Loom, Stored::Dense(loom::dense(array))));
     } else if seurat::holds(&site) {
         (Format::H5Seurat, Order::ColumnMajor)
     } else {
@@ -91,74 +91,6 @@ fn group(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
         (Format::Scipy, shape, scipy::orientation(node, shape, hints)?)
     };
     Ok((format, Stored::Sparse(scipy::describe(node, shape, orientation)?)))
-}
-
-/// What a listing makes of an object.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
-    Matrix,
-    /// A compound dataset whose fields of these names are matrices.
-    Matrices(Vec<String>),
-    /// A group to look into.
-    Group,
-    /// Text, a scalar, or annotations.
-    Other,
-    /// A format's own bookkeeping.
-    Hidden,
-}
-
-/// Sorts an object out, without reading its values.
-pub(crate) fn role(node: &Node) -> Result<Role> {
-    let site = Site::of(node)?;
-    let declared = declared_format(node, node.identity()?)?;
-    let is_julia = matches!(declared, Some(Format::Jld | Format::Jld2));
-    if matlab::is_bookkeeping(&site) || (is_julia && julia::is_bookkeeping(&site)) {
-        return Ok(Role::Hidden);
-    }
-    if node.kind() == NodeKind::Other || biom::is_annotation(&site) || seurat::is_annotation(&site)
-    {
-        return Ok(Role::Other);
-    }
-    if let Some(role) = anndata::role(node, &site)?.or(matlab::role(node)?).or(octave::role(node)?)
-    {
-        return Ok(role);
-    }
-    if node.kind() == NodeKind::Group {
-        let is_sparse =
-            node.contains("indptr")? || h5sparse::is_marked(node)? || loom::is_graph(&site);
-        return Ok(if is_sparse { Role::Matrix } else { Role::Group });
-    }
-    let array = Array::open(node.clone())?;
-    let is_matrix = match array.shape().len() {
-        0 => is_julia && julia::is_sparse(&array),
-        1 if loom::is_annotation(&site) => false,
-        _ => holds_numbers(array.element_type()),
-    };
-    Ok(if is_matrix { Role::Matrix } else { Role::Other })
-}
-
-fn holds_numbers(element: &ElementType) -> bool {
-    match element {
-        ElementType::Array(item, _) => holds_numbers(item),
-        ElementType::Compound(row) => row.fields.iter().all(|field| holds_numbers(&field.element)),
-        // Numbers that are too wide to read are still worth listing.
-        ElementType::Other(name) => name.contains("-bit "),
-        _ => element.is_number(),
-    }
-}
-
-/// Where the formats keep their main matrix, best first, relative to `group`.
-pub(crate) fn main_paths(group: &Node) -> Vec<(Format, String)> {
-    let fixed = [
-        (Format::AnnData, anndata::MAIN),
-        (Format::Loom, loom::MAIN),
-        (Format::Tenx, tenx::MAIN),
-        (Format::Biom, biom::MAIN),
-    ];
-    let fixed = fixed.into_iter().map(|(format, path)| (format, path.to_owned()));
-    fixed
-        .chain(seurat::main_paths(group).into_iter().map(|path| (Format::H5Seurat, path)))
-        .collect()
 }
 
 /// The annotations of one axis of a matrix, as its format shows it.

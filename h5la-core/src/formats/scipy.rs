@@ -16,6 +16,11 @@ pub(super) fn has_arrays(group: &Node) -> Result<bool> {
     Ok(group.contains("indptr")? || (group.contains("data")? && group.contains("indices")?))
 }
 
+/// Whether a listing takes the group as one matrix, and so hides whatever else is in it.
+pub(super) fn is_matrix(group: &Node) -> Result<bool> {
+    Ok(group.contains("indptr")? && (group.contains("data")? || group.contains("indices")?))
+}
+
 /// An attribute wins over a dataset, as anndata updates only that when it appends.
 pub(super) fn shape(group: &Node) -> Result<[usize; 2]> {
     match (Array::attribute(group, "shape")?, group.find("shape")?) {
@@ -27,10 +32,20 @@ pub(super) fn shape(group: &Node) -> Result<[usize; 2]> {
     }
 }
 
-/// The orientation of a group that does not state it.
+/// `scipy.sparse.save_npz` keeps the format as a fifth array, and so do those who copy it.
+fn named_orientation(group: &Node) -> Option<Orientation> {
+    let name = Array::open(group.find("format").ok()??).ok().filter(|name| name.len() == 1)?;
+    match name.to_strings().ok()?[0].as_str() {
+        "csr" => Some(Orientation::Rows),
+        "csc" => Some(Orientation::Columns),
+        _ => None,
+    }
+}
+
+/// The orientation of a group that does not state it in an attribute.
 pub(super) fn orientation(group: &Node, shape: [usize; 2], hints: Hints) -> Result<Orientation> {
     let lanes = member(group, "indptr")?.len().wrapping_sub(1);
-    match (shape.map(|extent| extent == lanes), hints.orientation) {
+    match (shape.map(|extent| extent == lanes), named_orientation(group).or(hints.orientation)) {
         ([true, false], _) => Ok(Orientation::Rows),
         ([false, true], _) => Ok(Orientation::Columns),
         ([true, true], Some(orientation)) => Ok(orientation),

@@ -1,6 +1,6 @@
 //! SeuratDisk's h5Seurat: R's matrices, with features as rows and cells as columns.
 
-use super::labels::{field, field_names, plain_column};
+use super::labels::plain_column;
 use super::metadata::{matrix_shape, member, text_attribute};
 use super::site::Site;
 use super::{Column, Table};
@@ -30,7 +30,10 @@ pub(super) fn is_annotation(site: &Site) -> bool {
 }
 
 pub(super) fn sparse_shape(group: &Node, site: &Site) -> Result<Option<[usize; 2]>> {
-    if let Some(dims) = Array::attribute(group, "dims")? {
+    // Elsewhere, an attribute of this name often holds the names of the axes.
+    if let Some(dims) = Array::attribute(group, "dims")?
+        && dims.element_type().is_number()
+    {
         return matrix_shape(&dims).map(Some);
     }
     // Early files give no shape, which then follows from the names.
@@ -77,11 +80,7 @@ pub(super) fn table(site: &Site, axis: usize) -> Result<Table> {
         }
         // A data frame without factors is one compound dataset.
         Some(dataset) => {
-            let rows = Array::open(dataset)?;
-            for key in field_names(&rows) {
-                let (rows, name) = (rows.clone(), key.clone());
-                table.add(&key, move || Column::read(&field(&rows, &name)?));
-            }
+            table.add_fields(&Array::open(dataset)?, |values, _| Column::read(&values))
         }
         None => {}
     }

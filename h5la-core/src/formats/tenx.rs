@@ -4,14 +4,12 @@ use std::borrow::Cow;
 
 use super::labels::plain_column;
 use super::metadata::{member, set_scalar_attribute, set_text_attribute, write_extents};
-use super::{
-    Contents, Convention, Format, Settings, Table, WholeFile, as_matrix, native, scipy, write_text,
-};
-use crate::dense::{DenseLayout, Form};
+use super::{Contents, Convention, Format, Table, WholeFile, native, scipy, write_text};
+use crate::dense::DenseLayout;
 use crate::error::{ensure, error};
 use crate::raw::{Node, NodeKind};
-use crate::sparse::{Compressed, SparseLayout, SparseLimits};
-use crate::transfer::{Storage, View};
+use crate::sparse::{SparseLayout, SparseLimits};
+use crate::transfer::Storage;
 use crate::{ElementType, Order, Orientation, Result, TextStyle};
 
 pub(super) const MAIN: &str = "matrix";
@@ -99,15 +97,8 @@ impl Convention for Tenx {
         group.link("shape", &write_extents(group, &shape, ElementType::I32)?)
     }
 
-    fn write_dense(
-        &self,
-        file: &Node,
-        values: &View,
-        form: &Form,
-        settings: &Settings,
-    ) -> Result<Node> {
-        let matrix = Compressed::from_dense(&as_matrix(values, form)?, Orientation::Columns)?;
-        self.write_sparse(file, &matrix.view(), settings)
+    fn sparsifies_by(&self) -> Option<Orientation> {
+        Some(Orientation::Columns)
     }
 
     fn write_text(
@@ -137,7 +128,7 @@ impl WholeFile for Tenx {
     }
 
     fn check(&self, contents: &Contents) -> Result<()> {
-        let [features, barcodes] = &contents.labels;
+        let [features, barcodes] = &*contents.labels;
         let barcodes = barcodes.keyed([true, false, false, false]);
         for (has_place, strings) in features.keyed([true; 4]).chain(barcodes) {
             ensure!(has_place, Convention, "a 10x file has a place only for the names of columns");
@@ -152,7 +143,7 @@ impl WholeFile for Tenx {
     }
 
     fn complete(&self, root: &Node, contents: &Contents) -> Result<()> {
-        let ([features, barcodes], rows) = (&contents.labels, contents.shape[0]);
+        let ([features, barcodes], rows) = (&*contents.labels, contents.shape[0]);
         let write = |group: &Node, name: &str, strings: &[String]| {
             group.link(name, &contents.write_strings(self, root, strings)?)
         };

@@ -96,8 +96,11 @@ pub(super) fn space(shape: &[usize], unlimited: Option<&[bool]>) -> Result<Id> {
 
 fn select(space: &Id, window: Window) -> Result<()> {
     let rank = call!(H5Sget_simple_extent_ndims(space.0))? as usize;
-    assert!(window.origin.len() == rank && window.extent.len() == rank);
-    let (start, count, none) = (sizes(window.origin), sizes(window.extent), ptr::null());
+    assert!(window.origin.len() == window.extent.len() && window.extent.len() <= rank);
+    let (mut start, mut count, none) = (sizes(window.origin), sizes(window.extent), ptr::null());
+    // A column that is seen as a vector has an axis more in the file.
+    start.resize(rank, 0);
+    count.resize(rank, 1);
     let set = H5S_seloper_t::H5S_SELECT_SET;
     call!(H5Sselect_hyperslab(space.0, set, start.as_ptr(), none, count.as_ptr(), none)).map(drop)
 }

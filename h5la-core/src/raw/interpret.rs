@@ -59,8 +59,9 @@ impl StoredType {
         query!(H5Tget_class(self.stored.id())) == H5T_class_t::H5T_BITFIELD
     }
 
-    /// One field of a compound, as a type that reads only that field.
-    pub fn field(&self, name: &str) -> Result<Option<Self>> {
+    /// One field of a compound, as a type that reads only that field. `within` are the fields that
+    /// lead to the compound, as libhdf5 matches names from the outermost type on.
+    pub fn field(&self, name: &str, within: &[String]) -> Result<Option<Self>> {
         if !matches!(
             self.element,
             ElementType::Compound(_) | ElementType::ComplexF32 | ElementType::ComplexF64
@@ -71,8 +72,12 @@ impl StoredType {
             return Ok(None);
         };
         let field = Self::interpret(member)?;
-        let native = Datatype::compound(query!(H5Tget_size(field.native.id())))?;
-        native.insert(name, 0, &field.native)?;
+        let mut native = field.native.clone();
+        for name in within.iter().map(String::as_str).chain([name]).rev() {
+            let outer = Datatype::compound(query!(H5Tget_size(native.id())))?;
+            outer.insert(name, 0, &native)?;
+            native = outer;
+        }
         Ok(Some(Self { bytes: Bytes::Foreign, native, ..field }))
     }
 }

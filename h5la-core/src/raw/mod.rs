@@ -18,6 +18,7 @@ mod node;
 mod properties;
 mod reference;
 mod shared;
+mod small;
 mod strings;
 mod swmr;
 
@@ -41,6 +42,8 @@ pub(crate) use self::interpret::{Bytes, StoredType};
 pub use self::node::{Node, NodeKind};
 pub(crate) use self::properties::{CHUNK_CACHE_BYTES, Creation, Properties};
 pub use self::properties::{Filter, Layout};
+pub(crate) use self::reference::Reference;
+pub(crate) use self::small::Mark;
 pub use self::swmr::{Refresher, SwmrRole, clear_writer_flags};
 use crate::error::error;
 use crate::{Error, ErrorKind, Result};

@@ -14,9 +14,15 @@ const OBJECT: H5R_type_t = H5R_type_t::H5R_OBJECT1;
 const OBJECT: H5R_type_t = H5R_type_t::H5R_OBJECT;
 
 /// The address of an object in its file.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub(crate) struct Reference(hobj_ref_t);
+
+impl Reference {
+    pub fn address(self) -> u64 {
+        self.0
+    }
+}
 
 fn reference_type() -> Datatype {
     Datatype::predefined(locked(|| *H5T_STD_REF_OBJ))

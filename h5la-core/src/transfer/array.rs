@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use super::fetch::KeptChunks;
 use super::filters::register_plugins;
 use super::held::HeldChunks;
+use super::recast::RecastText;
 use super::region::Region;
 use super::{Buffer, Converter, View};
 use crate::error::ensure;
@@ -26,6 +27,9 @@ pub struct Array {
     pub(super) held_chunks: Option<Arc<HeldChunks>>,
     /// Whether the array has been resized, so that its last chunks may be filled further.
     pub(super) is_growing: bool,
+    /// For a field: the names that lead to it from the dataset's own type.
+    pub(super) field_path: Vec<String>,
+    pub(super) recast_text: Option<RecastText>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +56,8 @@ impl Array {
             kept_chunks: None,
             held_chunks: None,
             is_growing: false,
+            field_path: Vec::new(),
+            recast_text: None,
         }
     }
 
@@ -123,10 +129,11 @@ impl Array {
 
     /// One field of each element, if they are compounds that have it.
     pub fn field(&self, name: &str) -> Result<Option<Self>> {
-        let Some(datatype) = self.datatype.field(name)? else { return Ok(None) };
+        let Some(datatype) = self.datatype.field(name, &self.field_path)? else { return Ok(None) };
+        let field_path = [&self.field_path[..], &[name.to_owned()]].concat();
         let field =
             Self::new(self.home.clone(), self.shape.clone(), datatype, self.properties.clone());
-        Ok(Some(field.with_items_as_axes()))
+        Ok(Some(Self { field_path, ..field }.with_items_as_axes()))
     }
 
     /// Elements that are arrays become further axes, as in h5py.

@@ -3,9 +3,17 @@
 use std::sync::Arc;
 
 use super::array::Home;
-use super::{Array, Buffer, Converter, View};
+use super::{Array, Buffer, Context, Converter, View};
 use crate::raw::{Bytes, Datatype, Properties, StoredType};
-use crate::{ElementType, Layout, Result, Spelling, TextStyle, limits};
+use crate::{Element, ElementType, Layout, Result, Spelling};
+
+/// Strings that are not just those that HDF5 stores.
+#[derive(Clone, Debug)]
+pub(super) enum RecastText {
+    /// A vector that has been decoded from numbers.
+    Held(Arc<Vec<String>>),
+    Escaped(fn(String) -> String),
+}
 
 impl Array {
     /// Unsigned bytes as bools, which reading checks. Any other array stays as it is.
@@ -36,26 +44,45 @@ impl Array {
         Self::in_memory(Buffer::new(element), shape)
     }
 
-    /// A vector of strings, none of which holds NUL, to be read like one in a file.
-    pub(crate) fn in_memory_strings(strings: &[String]) -> Result<Self> {
-        let width = strings.iter().map(String::len).max().unwrap_or(0).max(1);
-        let mut padded = vec![0u8; limits::bytes_in_memory(&[strings.len()], width)?];
-        for (field, string) in padded.chunks_exact_mut(width).zip(strings) {
-            field[..string.len()].copy_from_slice(string.as_bytes());
+    /// A copy of values in row-major order, to be read like an array in a file.
+    pub(crate) fn from_values<T: Element>(values: &[T], shape: &[usize]) -> Result<Self> {
+        let element = T::element_type();
+        let (converter, mut buffer) =
+            (Converter::from_memory(&element, &element, false)?, Buffer::new(&element));
+        buffer.extend_with(&[values.len()], |mut room| {
+            converter.convert_view(&View::from_slice(values), &mut room)
+        })?;
+        Self::in_memory(buffer, shape)
+    }
+
+    /// A dataset of one column as a vector. Any other array stays as it is.
+    pub(crate) fn column_as_vector(mut self) -> Result<Self> {
+        let [_, 1] = self.shape[..] else { return Ok(self) };
+        // Chunks have the axes of the dataset.
+        if matches!(self.layout(), Layout::Chunked(_)) {
+            let values =
+                self.read_buffer(&self.pick_all(), self.element_type(), Context::default());
+            return Self::in_memory_vector(values?);
         }
-        let (element, shape) =
-            (ElementType::Array(Arc::new(ElementType::U8), width), [strings.len()]);
-        let converter = Converter::from_memory(&element, &element, false)?;
-        let mut buffer = Buffer::new(&element);
-        // SAFETY: there are `width` bytes for each string.
-        let fields = unsafe { View::packed(padded.as_ptr(), element, &shape) };
-        buffer.extend_with(&shape, |mut room| converter.convert_view(&fields, &mut room))?;
-        let style = TextStyle::Fixed { utf8: true, terminated: false };
-        Ok(Self::new(
-            Home::Memory(Arc::new(buffer)),
-            shape[..].into(),
-            StoredType::interpret(Datatype::text(style, width)?)?,
+        self.shape.pop();
+        Ok(self)
+    }
+
+    /// A vector of strings, to be read like one in a file.
+    pub(crate) fn in_memory_strings(strings: Vec<String>) -> Result<Self> {
+        let mut array = Self::new(
+            Home::Memory(Arc::new(Buffer::new(&ElementType::U8))),
+            [strings.len()][..].into(),
+            StoredType::variable_text()?,
             Properties::new(Layout::Compact, Vec::new()),
-        ))
+        );
+        array.recast_text = Some(RecastText::Held(Arc::new(strings)));
+        Ok(array)
+    }
+
+    /// The same array, any strings of which go through `unescape` as they are read.
+    pub(crate) fn with_escapes(mut self, unescape: fn(String) -> String) -> Self {
+        self.recast_text = Some(RecastText::Escaped(unescape));
+        self
     }
 }

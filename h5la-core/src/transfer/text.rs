@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::array::Home;
 use super::convert::unravel;
 use super::filters::require_filters;
+use super::recast::RecastText;
 use super::{Array, ArraySpec, Buffer, Context, Converter, Pick, View};
 use crate::error::{ensure, error};
 use crate::raw::{Container, Rows, Window};
@@ -31,6 +32,18 @@ impl Array {
     }
 
     pub(crate) fn pick_strings(&self, picks: &[Pick]) -> Result<Vec<String>> {
+        Ok(match &self.recast_text {
+            None => self.stored_strings(picks)?,
+            Some(RecastText::Held(strings)) => {
+                picks[0].ranges().flat_map(|range| &strings[range]).cloned().collect()
+            }
+            Some(RecastText::Escaped(unescape)) => {
+                self.stored_strings(picks)?.into_iter().map(unescape).collect()
+            }
+        })
+    }
+
+    fn stored_strings(&self, picks: &[Pick]) -> Result<Vec<String>> {
         let shape: Dims = picks.iter().map(Pick::len).collect();
         // h5py stores an empty list of strings as floats.
         if self.is_empty() || (shape.contains(&0) && *self.element_type() == ElementType::Text) {

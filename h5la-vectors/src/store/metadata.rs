@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use h5la_core::storage::{Array, Node, NodeKind, ObjectId};
+use h5la_core::storage::{Array, Node, NodeKind, ObjectId, VECTOR_FORMAT as FORMAT, is_vector};
 use h5la_core::{ElementType, Result};
 
 use super::entries::*;
@@ -11,7 +11,6 @@ use crate::error::{ensure, error, in_field};
 use crate::layout::{Layout, Member, STOPS, VALUES, check_name, kind};
 use crate::limits;
 
-const FORMAT: &str = "HDF5Vectors";
 const VERSION: i64 = 1;
 
 /// Writes all of the metadata of an empty vector.
@@ -70,12 +69,6 @@ fn write_node(node: &Node, layout: &Layout) -> Result<()> {
         write_node(&children.create_group(&format!("{number}"))?, &member.layout)?;
     }
     Ok(())
-}
-
-/// Whether a group says that it is a vector, of any version.
-pub(crate) fn is_vector(root: &Node) -> bool {
-    let format = || read_text(&required(root, METADATA, NodeKind::Group)?, "format_name");
-    root.kind() == NodeKind::Group && format().is_ok_and(|format| format == FORMAT)
 }
 
 /// The layout of a stored vector. The types of its columns are those of the datasets themselves.

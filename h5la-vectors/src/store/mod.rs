@@ -22,7 +22,7 @@ use self::claim::Claim;
 use self::columns::{Columns, Opener};
 use self::dataset::{Chunking, Dataset};
 use self::entries::{Counter, required};
-pub(crate) use self::metadata::{is_vector, read_layout};
+pub(crate) use self::metadata::read_layout;
 use self::recovery::{Phase, Recovery};
 use crate::error::{ensure, error};
 use crate::{Batch, Layout};

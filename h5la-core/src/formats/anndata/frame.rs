@@ -3,7 +3,6 @@
 use super::ENCODING;
 use crate::Result;
 use crate::error::error;
-use crate::formats::labels::{field, field_names};
 use crate::formats::metadata::{member, text_attribute};
 use crate::formats::{Column, Table};
 use crate::raw::{Node, NodeKind};
@@ -29,11 +28,10 @@ pub(super) fn table(anndata: &Node, name: &str) -> Result<Table> {
         let others = keys.iter().filter(|key| **key != index && *key != "__categories");
         table.add_members(&frame, others, column);
     } else {
-        let rows = Array::open(frame)?;
-        for key in field_names(&rows) {
-            let (anndata, rows, name) = (anndata.clone(), rows.clone(), key.clone());
-            table.add(&key, move || compound_column(&anndata, &rows, &name));
-        }
+        let anndata = anndata.clone();
+        table.add_fields(&Array::open(frame)?, move |values, key| {
+            compound_column(&anndata, values, key)
+        });
     }
     let index = table.keys().next().unwrap_or_default().to_owned();
     let [ids, types, genomes] = LABELS;
@@ -88,8 +86,7 @@ fn column(frame: &Node, key: &str) -> Result<Column> {
 }
 
 /// Before 0.7, a frame was a compound dataset, and categories lay in `uns`.
-fn compound_column(anndata: &Node, rows: &Array, key: &str) -> Result<Column> {
-    let values = field(rows, key)?;
+fn compound_column(anndata: &Node, values: Array, key: &str) -> Result<Column> {
     match anndata.find(&format!("uns/{key}_categories")) {
         Ok(Some(categories)) if values.element_type().is_integer() => {
             Column::categorical(&values, &Array::open(categories)?, 0)

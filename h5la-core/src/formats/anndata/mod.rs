@@ -4,14 +4,13 @@ mod frame;
 mod write;
 
 pub(super) use self::write::{AnnData, refuse_stray};
-use super::labels::{field, field_names};
+use super::field::field_names;
 use super::metadata::text_attribute;
 use super::site::Site;
-use super::{Format, Role, Stored, Table, scipy};
-use crate::dense::StoredDense;
+use super::{Role, Table, scipy};
 use crate::raw::{Node, NodeKind};
 use crate::transfer::Array;
-use crate::{ElementType, Order, Orientation, Result};
+use crate::{ElementType, Orientation, Result};
 
 pub(super) const MAIN: &str = "X";
 
@@ -114,35 +113,25 @@ pub(super) fn sparse(group: &Node) -> Result<Option<([usize; 2], Orientation)>> 
     Ok(Some((scipy::shape(group)?, orientation)))
 }
 
-pub(super) fn role(node: &Node, site: &Site) -> Result<Option<Role>> {
-    match text_attribute(node, ENCODING)?.as_deref() {
-        Some("csr_matrix" | "csc_matrix") => return Ok(Some(Role::Matrix)),
-        Some("dataframe" | "categorical" | "awkward-array") => return Ok(Some(Role::Other)),
-        Some(encoding) if encoding.starts_with("nullable-") => return Ok(Some(Role::Other)),
-        _ => {}
-    }
+pub(super) fn marked_role(node: &Node) -> Result<Option<Role>> {
+    Ok(match text_attribute(node, ENCODING)?.as_deref() {
+        Some("csr_matrix" | "csc_matrix") => Some(Role::Values),
+        // Python's `None` is a dataset of floats that has no shape.
+        Some("dataframe" | "categorical" | "awkward-array" | "null") => Some(Role::Other),
+        Some(encoding) if encoding.starts_with("nullable-") => Some(Role::Other),
+        _ => None,
+    })
+}
+
+/// The roles that follow from the place alone, in files from before anndata marked its elements.
+pub(super) fn placed_role(node: &Node, site: &Site) -> Result<Option<Role>> {
     Ok(match Slot::of(site).as_ref().map(|slot| &slot.within[..]) {
         Some(["obs" | "var" | "raw.var" | "obsmap" | "varmap"] | ["raw", "var"]) => {
             Some(Role::Other)
         }
         Some(["obsm" | "varm" | "raw.varm"]) if node.kind() == NodeKind::Dataset => {
-            Some(Role::Matrices(field_names(&Array::open(node.clone())?)))
+            Some(Role::Fields(field_names(&Array::open(node.clone())?)))
         }
         _ => None,
     })
-}
-
-/// Before 0.7, `obsm/X_pca` and the like were fields of a compound dataset. Finds that dataset.
-pub(crate) fn find_field<'a>(parent: &Node, path: &'a str) -> Option<(Node, &'a str)> {
-    let (dataset, name) = path.rsplit_once('/')?;
-    let dataset = parent.open(dataset).ok()?;
-    Slot::of(&Site::of(&dataset).ok()?)?;
-    Array::open(dataset.clone()).ok()?.field(name).ok()??;
-    Some((dataset, name))
-}
-
-/// Describes a field that [`find_field`] found.
-pub(crate) fn recognise_field(dataset: &Node, name: &str) -> Result<(Format, Stored)> {
-    let array = field(&Array::open(dataset.clone())?, name)?;
-    Ok((Format::AnnData, Stored::Dense(StoredDense::new(array, Order::RowMajor))))
 }

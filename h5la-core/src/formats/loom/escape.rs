@@ -1,10 +1,15 @@
 //! XML character references, in which loompy keeps all that is not ASCII, in every version.
 
+use std::borrow::Cow;
+
 /// `&#x10FFFF;` and `&#1114111;`.
 const LONGEST_REFERENCE: usize = 10;
 
 /// loompy drops bytes that are not ASCII, and decodes even references that lack their semicolon.
-pub(super) fn encode(text: &str) -> String {
+pub(super) fn encode(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() && !text.contains('&') {
+        return text.into();
+    }
     let (mut encoded, mut characters) = (String::new(), text.chars().peekable());
     while let Some(character) = characters.next() {
         let may_start_reference = character == '&'
@@ -14,11 +19,14 @@ pub(super) fn encode(text: &str) -> String {
             false => encoded += &format!("&#{};", u32::from(character)),
         }
     }
-    encoded
+    encoded.into()
 }
 
 /// Replaces each reference by its character. Anything else stays as it is.
-pub(super) fn decode(text: &str) -> String {
+pub(super) fn decode(text: String) -> String {
+    if !text.contains('&') {
+        return text;
+    }
     let mut pieces = text.split('&');
     let mut decoded = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {

@@ -4,15 +4,15 @@ mod escape;
 mod write;
 
 pub(super) use self::write::{LAYER, refuse_stray, target};
-use super::labels::plain_column;
 use super::metadata::member;
 use super::site::Site;
 use super::{Column, Table};
-use crate::Result;
+use crate::dense::StoredDense;
 use crate::error::{Tuple, error};
 use crate::raw::{Node, NodeKind};
 use crate::sparse::{StoredSparse, StoredStructure};
 use crate::transfer::Array;
+use crate::{Order, Result};
 
 pub(super) const MAIN: &str = "matrix";
 
@@ -97,6 +97,10 @@ fn main_shape(site: &Site) -> Result<[usize; 2]> {
     matrix.shape().try_into().map_err(fault)
 }
 
+pub(super) fn dense(array: Array) -> StoredDense {
+    StoredDense::new(array.with_escapes(escape::decode), Order::RowMajor)
+}
+
 pub(super) fn graph(group: &Node, site: &Site) -> Result<StoredSparse> {
     let axis = Slot::named(&site.parts()).and_then(|slot| slot.axes()[0]).unwrap_or(0);
     let (side, ends) = (main_shape(site)?[axis], [member(group, "a")?, member(group, "b")?]);
@@ -123,10 +127,5 @@ pub(super) fn table(site: &Site, axis: usize) -> Result<Table> {
 }
 
 fn column(group: &Node, key: &str) -> Result<Column> {
-    let mut column = plain_column(group, key)?;
-    if let Column::Text(strings) = &mut column {
-        let escaped = strings.iter_mut().flatten().filter(|string| string.contains('&'));
-        escaped.for_each(|string| *string = escape::decode(string));
-    }
-    Ok(column)
+    Column::read(&dense(member(group, key)?).array)
 }

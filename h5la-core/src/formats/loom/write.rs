@@ -6,15 +6,15 @@ use super::{
     ATTRIBUTES, GENOMES, GLOBALS, GRAPHS, IDS, LAYERS, MAIN, NAMES, Slot, TYPES, VERSION, escape,
     main_shape,
 };
-use crate::dense::{self, BandWriter, DenseLayout, Form};
+use crate::dense::{self, BandWriter, DenseLayout};
 use crate::error::{ensure, error};
 use crate::formats::site::Site;
 use crate::formats::target::Room;
 use crate::formats::{
-    Contents, Convention, Format, Settings, Target, WholeFile, as_matrix, native, write_text,
+    Contents, Convention, Format, Settings, Target, WholeFile, native, write_text,
 };
 use crate::raw::Node;
-use crate::sparse::{Compressed, SparseLayout, SparseView};
+use crate::sparse::{SparseLayout, SparseView};
 use crate::transfer::{Compression, Monitor, Storage, View};
 use crate::{ElementType, Error, Order, Orientation, Result, TextStyle};
 
@@ -109,7 +109,7 @@ impl Convention for Loom {
         shape: &[usize],
         storage: &Storage,
     ) -> Result<Node> {
-        let strings: Vec<String> = strings.iter().map(|string| escape::encode(string)).collect();
+        let strings: Vec<_> = strings.iter().map(|string| escape::encode(string)).collect();
         write_text(file, &strings, shape, self.text, storage)
     }
 }
@@ -158,15 +158,8 @@ impl Convention for Graph {
         refuse_blocks()
     }
 
-    fn write_dense(
-        &self,
-        file: &Node,
-        values: &View,
-        form: &Form,
-        settings: &Settings,
-    ) -> Result<Node> {
-        let matrix = Compressed::from_dense(&as_matrix(values, form)?, Orientation::Rows)?;
-        self.write_sparse(file, &matrix.view(), settings)
+    fn sparsifies_by(&self) -> Option<Orientation> {
+        Some(Orientation::Rows)
     }
 
     fn write_sparse(&self, file: &Node, matrix: &SparseView, settings: &Settings) -> Result<Node> {

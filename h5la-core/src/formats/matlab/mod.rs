@@ -1,9 +1,12 @@
 //! MATLAB v7.3: column-major arrays, each with its class in an attribute.
 
+mod place;
 mod text;
 mod write;
+mod write_text;
 
-pub(super) use self::write::{Matlab, target};
+pub(super) use self::place::target;
+pub(super) use self::write::Matlab;
 use super::metadata::{self, count_attribute, member, text_attribute};
 use super::site::Site;
 use super::{Format, Role};
@@ -61,11 +64,11 @@ pub(super) fn is_bookkeeping(site: &Site) -> bool {
 
 pub(super) fn role(node: &Node) -> Result<Option<Role>> {
     if node.has_attribute(SPARSE)? {
-        return Ok(Some(Role::Matrix));
+        return Ok(Some(Role::Values));
     }
     let role = |class: String| match node.kind() {
         NodeKind::Group if class == "struct" => Role::Group,
-        NodeKind::Dataset if element_of(&class).is_some() => Role::Matrix,
+        NodeKind::Dataset if element_of(&class).is_some() => Role::Values,
         _ => Role::Other,
     };
     Ok(text_attribute(node, CLASS)?.map(role))
@@ -91,8 +94,8 @@ pub(super) fn dense(dataset: &Node, array: Array) -> Result<StoredDense> {
             Some(shape) => Array::empty(&element, &shape)?,
             None => typed(array, &element)?,
         },
-        (None, "char") => Array::in_memory_strings(&text::rows(dataset, &array)?)?,
-        (None, "cell") => Array::in_memory_strings(&text::cells(dataset, &array)?)?,
+        (None, "char") => Array::in_memory_strings(text::rows(dataset, &array)?)?,
+        (None, "cell") => Array::in_memory_strings(text::cells(dataset, &array)?)?,
         // An object's dataset holds numbers too, but they are only its address.
         (None, _) => {
             return Err(error!(Unsupported, "expected a numeric array, found a MATLAB {class:?}"));
