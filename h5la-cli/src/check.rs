@@ -1,10 +1,11 @@
 //! `h5la check`
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use h5la::vectors::UntypedVec;
-use h5la::{Annotations, Error, ErrorKind};
+use h5la::{Annotations, Entry, Error, ErrorKind};
 
 use crate::input::{Contents, Hints, Input};
 use crate::terminal::{Bar, Output};
@@ -21,8 +22,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, output: &mut Output) -> Result<()> {
     let input = Input::open(&arguments.file, &arguments.hints)?;
     let Contents { listing, vectors } = input.contents()?;
+    let mut sound = HashSet::new();
     let matrices =
-        listing.matrices.iter().map(|entry| (&entry.path, check_matrix(&input, &entry.path)));
+        listing.matrices.iter().map(|entry| (&entry.path, check_matrix(&input, entry, &mut sound)));
     let vectors = vectors
         .iter()
         .map(|(path, vector)| (path, check_vector(vector).err().into_iter().collect()));
@@ -43,16 +45,27 @@ pub fn run(arguments: &Arguments, output: &mut Output) -> Result<()> {
     output.line(format_args!("{checked} checked, no faults"))
 }
 
-/// The faults of a matrix's values, and of its rows' and columns' annotations.
-fn check_matrix(input: &Input, path: &str) -> Vec<Error> {
-    let Input { file, options, .. } = input;
+/// The paths of some annotations, and the length that they were found to have.
+type Table = (Vec<String>, Option<usize>);
+
+/// The faults of a matrix's values, and of its rows' and columns' annotations. Many matrices may
+/// share those, so the ones that are `sound` are not read again.
+fn check_matrix(input: &Input, entry: &Entry, sound: &mut HashSet<Table>) -> Vec<Error> {
+    let (Input { file, options, .. }, Entry { path, info, .. }) = (input, entry);
     let bar = Bar::new("checking");
-    let values = bar.following(options).check(file, path);
-    let annotations = [options.row_annotations(file, path), options.col_annotations(file, path)];
-    let annotations = annotations
-        .into_iter()
-        .flat_map(|axis| axis.map_or_else(|error| vec![error], |axis| check_annotations(&axis)));
-    values.err().into_iter().chain(annotations).collect()
+    let mut faults = Vec::from_iter(bar.following(options).check(file, path).err());
+    let axes = [options.row_annotations(file, path), options.col_annotations(file, path)];
+    for (axis, annotations) in axes.into_iter().enumerate() {
+        let Ok(annotations) = annotations.map_err(|error| faults.push(error)) else { continue };
+        let table = (annotations.paths().to_vec(), info.shape.get(axis).copied());
+        if !sound.contains(&table) {
+            match check_annotations(&annotations) {
+                found if found.is_empty() => _ = sound.insert(table),
+                found => faults.extend(found),
+            }
+        }
+    }
+    faults
 }
 
 fn check_annotations(annotations: &Annotations) -> Vec<Error> {

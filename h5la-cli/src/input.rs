@@ -1,5 +1,6 @@
 //! Opening the file that the user names, and finding things in it.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -32,10 +33,11 @@ pub struct Input {
     pub path: PathBuf,
     pub file: File,
     pub options: ReadOptions,
+    contents: OnceCell<Contents>,
     allow_external: bool,
 }
 
-/// What a file holds. The parts of a vector are not listed as matrices.
+/// What a file holds, with its vectors open.
 pub struct Contents {
     pub listing: Listing,
     pub vectors: Vec<(String, UntypedVec)>,
@@ -69,20 +71,27 @@ impl Input {
         if hints.allow_external {
             options = options.allow_external();
         }
-        Ok(Self { path: path.to_owned(), file, options, allow_external: hints.allow_external })
+        Ok(Self {
+            path: path.to_owned(),
+            file,
+            options,
+            contents: OnceCell::new(),
+            allow_external: hints.allow_external,
+        })
     }
 
-    pub fn contents(&self) -> Result<Contents> {
-        let (mut listing, mut vectors) =
-            (self.options.list_except(&self.file, UntypedVec::is_vector)?, Vec::new());
-        for path in std::mem::take(&mut listing.others) {
+    pub fn contents(&self) -> Result<&Contents> {
+        if let Some(contents) = self.contents.get() {
+            return Ok(contents);
+        }
+        let (mut listing, mut vectors) = (self.options.list(&self.file)?, Vec::new());
+        for path in std::mem::take(&mut listing.vectors) {
             match self.vector(&path) {
-                Ok(Some(vector)) => vectors.push((path, vector)),
-                Ok(None) => listing.others.push(path),
+                Ok(vector) => vectors.extend(vector.map(|vector| (path, vector))),
                 Err(error) => listing.problems.push((path, error)),
             }
         }
-        Ok(Contents { listing, vectors })
+        Ok(self.contents.get_or_init(|| Contents { listing, vectors }))
     }
 
     fn vector(&self, path: &str) -> h5la::Result<Option<UntypedVec>> {

@@ -1,5 +1,7 @@
 //! What a conversion leaves behind in its source.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use h5la::storage::Node;
 use h5la::{Annotations, Labels};
@@ -28,16 +30,16 @@ pub fn list(
     annotations: [(&Annotations, Labels); 2],
 ) -> Result<Vec<String>> {
     let (Contents { listing, vectors }, root) = (input.contents()?, Node::new(&input.file));
-    let tables: Vec<&str> =
+    let tables: HashSet<&str> =
         annotations.iter().flat_map(|(axis, _)| axis.paths()).map(String::as_str).collect();
     let is_left = |other: &String| {
-        other != path && other != "/attrs/LOOM_SPEC_VERSION" && !tables.contains(&&**other)
+        other != path && other != "/attrs/LOOM_SPEC_VERSION" && !tables.contains(&**other)
     };
 
-    let matrices = listing.matrices.into_iter().map(|entry| entry.path);
-    let others = (vectors.into_iter().map(|(path, _)| path))
-        .chain(listing.others)
-        .chain(listing.problems.into_iter().map(|(path, _)| path))
+    let matrices = listing.matrices.iter().map(|entry| entry.path.clone());
+    let others = (vectors.iter().map(|(path, _)| path.clone()))
+        .chain(listing.others.iter().cloned())
+        .chain(listing.problems.iter().map(|(path, _)| path.clone()))
         .chain(strays(&root, path, &tables));
     let [rows, columns] = annotations.each_ref().map(|(axis, dropped)| {
         let labels =
@@ -64,7 +66,7 @@ pub fn list(
 }
 
 /// What a sparse matrix's group holds besides the matrix. A listing does not look in there.
-fn strays(root: &Node, group: &str, tables: &[&str]) -> Vec<String> {
+fn strays(root: &Node, group: &str, tables: &HashSet<&str>) -> Vec<String> {
     let names = root.open(group).and_then(|group| group.member_names()).unwrap_or_default();
     let paths = names
         .iter()

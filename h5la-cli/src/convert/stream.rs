@@ -33,6 +33,15 @@ impl<'a> Source<'a> {
         let (file, options) = (&input.file, input.options.clone());
         let options = if is_transposed { options.transposed() } else { options };
         let info = options.inspect(file, path)?;
+        if let ElementType::Compound(record) = &info.element {
+            let fields: Vec<_> =
+                record.fields.iter().map(|field| format!("{path}/{}", field.name)).collect();
+            bail!(
+                "{path:?} in {:?} holds structs; give --path one of their fields: {}",
+                input.path,
+                text::some_of(&fields)
+            );
+        }
         ensure!(
             info.element.is_number() && !info.shape.is_empty(),
             "only matrices of numbers convert, and {path:?} in {:?} is {} of {}",

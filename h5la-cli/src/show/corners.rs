@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use console::measure_text_width;
-use h5la::{Complex, Element, ElementType, Info, ReadOptions};
-use ndarray::ArrayD;
+use h5la::Info;
 
+use super::cells::Selection;
 use crate::input::Input;
 use crate::{terminal, text};
 
@@ -27,13 +27,9 @@ pub fn lines(input: &Input, path: &str, info: &Info, width: usize) -> Result<Vec
     let len = |axis| info.shape.get(axis).copied().unwrap_or(1);
     let [rows, columns] = [0, 1].map(|axis| ends(len(axis), AT_EACH_END));
     let picked = [&rows, &columns].map(|ends| ends.iter().flatten().copied().collect::<Vec<_>>());
-    let pick = |options: ReadOptions, axis: usize| {
-        options.axis(axis, picked.get(axis).cloned().unwrap_or(vec![0]))
-    };
-    let options = (0..info.shape.len()).fold(input.options.clone(), pick);
-    let Some(cells) = cells(input, &options, path, &info.element)? else {
-        return Ok(vec!["Values of this type are not shown.".to_owned()]);
-    };
+    let indices = |axis| picked.get(axis).cloned().unwrap_or(vec![0]);
+    let selection = Selection { input, indices: (0..info.shape.len()).map(indices).collect() };
+    let cells = selection.cells(path, &info.element)?;
     if info.shape.is_empty() {
         return Ok(cells);
     }
@@ -43,7 +39,7 @@ pub fn lines(input: &Input, path: &str, info: &Info, width: usize) -> Result<Vec
     );
     let column_names = match info.shape.len() {
         1 => vec![String::new()],
-        _ => names(options.col_names(&input.file, path), &picked[1]),
+        _ => names(selection.options().col_names(&input.file, path), &picked[1]),
     };
 
     let table = |columns: &[Option<usize>]| {
@@ -81,50 +77,4 @@ fn names(read: h5la::Result<Option<Vec<String>>>, indices: &[usize]) -> Vec<Stri
         Ok(Some(names)) => names.iter().map(|name| text::shortened(name, LONGEST_NAME)).collect(),
         _ => indices.iter().map(usize::to_string).collect(),
     }
-}
-
-/// The selected values as text, row by row.
-fn cells(
-    input: &Input,
-    options: &ReadOptions,
-    path: &str,
-    element: &ElementType,
-) -> Result<Option<Vec<String>>> {
-    fn read<T: Element>(
-        input: &Input,
-        options: &ReadOptions,
-        path: &str,
-        show: fn(T) -> String,
-    ) -> Result<Vec<String>> {
-        let values: ArrayD<T> = options.read(&input.file, path)?;
-        Ok(values.iter().copied().map(show).collect())
-    }
-    fn complex(real: String, imaginary: String) -> String {
-        format!("{real}{}{imaginary}i", if imaginary.starts_with('-') { "" } else { "+" })
-    }
-    Ok(Some(match element {
-        ElementType::Bool => read(input, options, path, |value: bool| value.to_string())?,
-        ElementType::U64 => read(input, options, path, |value: u64| value.to_string())?,
-        ElementType::F16 | ElementType::F32 => read::<f32>(input, options, path, text::float)?,
-        ElementType::F64 => read::<f64>(input, options, path, text::float)?,
-        ElementType::ComplexF32 => read(input, options, path, |z: Complex<f32>| {
-            complex(text::float(z.re), text::float(z.im))
-        })?,
-        ElementType::ComplexF64 => read(input, options, path, |z: Complex<f64>| {
-            complex(text::float(z.re), text::float(z.im))
-        })?,
-        integer if integer.is_integer() => {
-            read(input, options, path, |value: i64| value.to_string())?
-        }
-        ElementType::Text => {
-            let strings = options.read::<Vec<String>, _>(&input.file, path);
-            let strings = strings.or_else(|error| {
-                options.read::<String, _>(&input.file, path).map(|one| vec![one]).or(Err(error))
-            })?;
-            strings.iter().map(|string| text::shortened(string, 60)).collect()
-        }
-        ElementType::Compound(_) | ElementType::Array(..) => return Ok(None),
-        // Reading says which type it is, and that h5la cannot convert it.
-        _ => read::<f64>(input, options, path, text::float)?,
-    }))
 }

@@ -1,5 +1,6 @@
 //! `h5la show`
 
+mod cells;
 mod corners;
 mod grid;
 mod picture;

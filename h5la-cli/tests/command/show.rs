@@ -1,3 +1,4 @@
+use h5la::hdf5::types::VarLenUnicode;
 use h5la::{Complex, H5Vec, Order, WriteOptions};
 use ndarray::{Array2, Array3};
 use sprs::{CsMat, TriMat};
@@ -112,6 +113,41 @@ fn shows_every_rank_and_kind_of_value() {
     folder.run(&["show", "a.h5", "empty", "--png", "a.png"]).fails("no numbers to picture");
     folder.run(&["show", "a.h5", "cube", "--png", "./a.h5"]).fails("the file that is being read");
     assert_eq!(folder.names(), ["a.h5"]);
+}
+
+#[test]
+fn structs_show_whole_and_convert_by_field() {
+    #[derive(Clone, Copy, h5la::Element)]
+    #[repr(C)]
+    struct Pixel {
+        depth: f32,
+        count: i32,
+        normal: [f32; 3],
+    }
+    let folder = Folder::new();
+    let pixel =
+        |(row, column)| Pixel { depth: row as f32 / 2.0, count: column as i32, normal: [0.0; 3] };
+    let options = WriteOptions::new().order(Order::ColumnMajor);
+    options.write(&folder.create("a.h5"), "image", &Array2::from_shape_fn([3, 2], pixel)).unwrap();
+    folder.run(&["show", "a.h5"]).succeeds().prints(&[
+        "1 {depth: 0.5, count: 0, normal: [f32; 3]} {depth: 0.5, count: 1, normal: [f32; 3]}",
+    ]);
+    folder.run(&["show", "a.h5", "image/depth"]).succeeds().prints(&["min 0 max 1 mean 0.5 sum 3"]);
+    folder.run(&["convert", "a.h5", "a.mat"]).fails("/image/depth, /image/count");
+    folder.run(&["convert", "a.h5", "a.mat", "--path", "image/count"]).succeeds();
+    assert_eq!(
+        h5la::read::<[[i32; 2]; 3], _>(&folder.open("a.mat"), "matrix").unwrap(),
+        [[0, 1]; 3]
+    );
+}
+
+#[test]
+fn shows_a_table_of_strings() {
+    let folder = Folder::new();
+    let word = |(row, column)| format!("r{row}c{column}").parse::<VarLenUnicode>().unwrap();
+    let words = Array2::from_shape_fn([12, 2], word);
+    folder.create("a.h5").new_dataset_builder().with_data(&words).create("words").unwrap();
+    folder.run(&["show", "a.h5", "words"]).succeeds().prints(&["0 r0c0 r0c1", "11 r11c0 r11c1"]);
 }
 
 #[test]
