@@ -9,13 +9,18 @@ use std::time::Instant;
 
 use serde_json::Value;
 
+/// A workload is timed at least this often.
 pub const RUNS: usize = 7;
+
+/// A quick one is repeated for this long, as its first runs get memory that the system is slow to
+/// hand out.
+pub const SECONDS: f64 = 0.4;
 
 /// The median seconds of `run` after one warm-up, and its last result. `prepare` is not timed,
 /// nor is dropping a result.
 pub fn time<T>(prepare: impl Fn(), mut run: impl FnMut() -> T) -> (f64, T) {
-    let (mut seconds, mut result) = (Vec::new(), None);
-    for _ in 0..=RUNS {
+    let (mut seconds, mut result, first) = (Vec::new(), None, Instant::now());
+    while seconds.len() <= RUNS || first.elapsed().as_secs_f64() < SECONDS {
         drop(result.take());
         prepare();
         let started = Instant::now();
@@ -23,7 +28,7 @@ pub fn time<T>(prepare: impl Fn(), mut run: impl FnMut() -> T) -> (f64, T) {
         seconds.push(started.elapsed().as_secs_f64());
     }
     seconds[1..].sort_by(f64::total_cmp);
-    (seconds[1 + RUNS / 2], result.unwrap())
+    (seconds[seconds.len() / 2], result.unwrap())
 }
 
 /// A script of `benches/python` that answers each line of JSON with one.

@@ -10,7 +10,7 @@ mod sparse;
 
 use std::path::PathBuf;
 
-use common::{Python, RUNS, weight};
+use common::{Python, RUNS, SECONDS, weight};
 use h5la::File;
 use serde_json::{Value, json};
 
@@ -50,6 +50,7 @@ impl Bench {
     fn python(&mut self, task: &str, mut request: Value, fingerprint: Option<f64>) -> f64 {
         (request["task"], request["runs"], request["input"]) =
             (json!(task), json!(RUNS), json!(self.input));
+        request["seconds"] = json!(SECONDS);
         let reply = self.python.ask(request);
         if let Some(expected) = fingerprint {
             let found = reply["fingerprint"].as_f64().unwrap();

@@ -19,8 +19,9 @@ Request = dict[str, Any]
 
 
 def timed(request: Request, run: Callable[[], Any]) -> tuple[float, Any]:
-    seconds, result = [], None
-    for _ in range(request["runs"] + 1):
+    seconds: list[float] = []
+    result, first = None, time.perf_counter()
+    while len(seconds) <= request["runs"] or time.perf_counter() - first < request["seconds"]:
         result = None
         if "output" in request:
             Path(request["output"]).unlink(missing_ok=True)

@@ -16,6 +16,7 @@ mod durable;
 mod fetch;
 mod filters;
 mod held;
+mod interleave;
 mod mapping;
 mod memory;
 mod pick;

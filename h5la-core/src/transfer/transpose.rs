@@ -1,6 +1,7 @@
 //! The transposition kernel.
 
 use super::copy::{Axis, copy_plane};
+use super::interleave::{Line, interleave};
 
 /// Copies a plane whose `outer` axis is packed in the source and whose `inner` axis is packed in
 /// the target.
@@ -87,8 +88,6 @@ fn prefetch(address: *const u8) {
     }
 }
 
-/// Interleaving the first half of the lines with the second, log2(SIDE) times, transposes them.
-#[cfg(target_arch = "x86_64")]
 #[inline(always)]
 unsafe fn square<const SIZE: usize, const SIDE: usize>(
     from: *const u8,
@@ -96,46 +95,12 @@ unsafe fn square<const SIZE: usize, const SIDE: usize>(
     to: *mut u8,
     to_pitch: isize,
 ) {
-    use std::arch::x86_64::*;
-    // SAFETY: the caller gives `SIDE` lines of 16 bytes on each side, and x86-64 always has SSE2.
+    // SAFETY: the caller gives `SIDE` lines on each side.
     unsafe {
-        let mut lines: [__m128i; SIDE] = std::array::from_fn(|line| {
-            _mm_loadu_si128(from.offset(line as isize * from_pitch).cast())
-        });
-        for _ in 0..SIDE.ilog2() {
-            lines = std::array::from_fn(|line| {
-                let (a, b) = (lines[line / 2], lines[line / 2 + SIDE / 2]);
-                match (SIZE, line % 2) {
-                    (1, 0) => _mm_unpacklo_epi8(a, b),
-                    (1, _) => _mm_unpackhi_epi8(a, b),
-                    (2, 0) => _mm_unpacklo_epi16(a, b),
-                    (2, _) => _mm_unpackhi_epi16(a, b),
-                    (4, 0) => _mm_unpacklo_epi32(a, b),
-                    (4, _) => _mm_unpackhi_epi32(a, b),
-                    (_, 0) => _mm_unpacklo_epi64(a, b),
-                    (_, _) => _mm_unpackhi_epi64(a, b),
-                }
-            });
-        }
+        let load = |line: usize| from.offset(line as isize * from_pitch).cast::<Line>().read();
+        let lines = interleave::<SIZE, SIDE>(std::array::from_fn(load), SIDE.ilog2());
         for (line, bytes) in lines.into_iter().enumerate() {
-            _mm_storeu_si128(to.offset(line as isize * to_pitch).cast(), bytes);
-        }
-    }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-#[inline(always)]
-unsafe fn square<const SIZE: usize, const SIDE: usize>(
-    from: *const u8,
-    from_pitch: isize,
-    to: *mut u8,
-    to_pitch: isize,
-) {
-    for (o, i) in (0..SIDE).flat_map(|o| (0..SIDE).map(move |i| (o, i))) {
-        // SAFETY: the caller gives `SIDE` lines of `SIDE` elements on each side.
-        unsafe {
-            let from = from.offset(i as isize * from_pitch).add(o * SIZE);
-            from.copy_to_nonoverlapping(to.offset(o as isize * to_pitch).add(i * SIZE), SIZE);
+            to.offset(line as isize * to_pitch).cast::<Line>().write(bytes);
         }
     }
 }

@@ -2,26 +2,25 @@
 
 use std::mem::MaybeUninit;
 
-use multiversion::multiversion;
-
 use crate::raw::Rows;
+use crate::transfer::interleave::{Line, interleave};
+
+/// The elements that one step of the kernels moves.
+const STEP: usize = size_of::<Line>();
 
 pub(super) fn shuffle(input: &[u8], size: usize, output: &mut [u8]) {
-    let whole = input.len() / size * size;
-    output[whole..].copy_from_slice(&input[whole..]);
-    let (input, output) = (&input[..whole], &mut output[..whole]);
+    let len = input.len() / size;
+    output[len * size..].copy_from_slice(&input[len * size..]);
     match size {
-        _ if whole == 0 => {}
-        2 => split::<2>(input, output),
-        4 => split::<4>(input, output),
-        8 => split::<8>(input, output),
-        16 => split::<16>(input, output),
+        2 if len >= STEP => split::<2>(input, len, output),
+        4 if len >= STEP => split::<4>(input, len, output),
+        8 if len >= STEP => split::<8>(input, len, output),
+        16 if len >= STEP => split::<16>(input, len, output),
         _ => {
-            for (byte, plane) in output.chunks_exact_mut(whole / size).enumerate() {
-                plane
-                    .iter_mut()
-                    .zip(input.chunks_exact(size))
-                    .for_each(|(slot, element)| *slot = element[byte]);
+            for (index, element) in input.chunks_exact(size).enumerate() {
+                for (byte, &value) in element.iter().enumerate() {
+                    output[byte * len + index] = value;
+                }
             }
         }
     }
@@ -45,12 +44,13 @@ pub(super) unsafe fn unshuffle_rows(input: &[u8], size: usize, target: Rows) {
             std::slice::from_raw_parts_mut(start.cast::<MaybeUninit<u8>>(), target.bytes)
         };
         let planes = &input[number * target.bytes / size..];
+        let is_long = row.len() / size >= STEP;
         match size {
-            1 => join::<1>(planes, plane_len, row),
-            2 => join::<2>(planes, plane_len, row),
-            4 => join::<4>(planes, plane_len, row),
-            8 => join::<8>(planes, plane_len, row),
-            16 => join::<16>(planes, plane_len, row),
+            1 if is_long => join::<1>(planes, plane_len, row),
+            2 if is_long => join::<2>(planes, plane_len, row),
+            4 if is_long => join::<4>(planes, plane_len, row),
+            8 if is_long => join::<8>(planes, plane_len, row),
+            16 if is_long => join::<16>(planes, plane_len, row),
             _ => {
                 for (index, element) in row.chunks_exact_mut(size).enumerate() {
                     for (byte, slot) in element.iter_mut().enumerate() {
@@ -62,34 +62,33 @@ pub(super) unsafe fn unshuffle_rows(input: &[u8], size: usize, target: Rows) {
     }
 }
 
-#[multiversion(targets("x86_64+avx512bw+avx512vl+avx512vbmi", "x86_64+avx2"))]
-fn split<const N: usize>(input: &[u8], output: &mut [u8]) {
-    const BLOCK: usize = 64;
-    let elements = input.as_chunks::<N>().0;
-    let (blocks, rest) = elements.as_chunks::<BLOCK>();
-    for (number, block) in blocks.iter().enumerate() {
-        let mut planes = [[0; BLOCK]; N];
-        for (index, element) in block.iter().enumerate() {
-            (0..N).for_each(|byte| planes[byte][index] = element[byte]);
+/// Where each step over `len` elements starts. The last goes over part of the one before again.
+fn steps(len: usize) -> impl Iterator<Item = usize> {
+    (0..len.div_ceil(STEP)).map(move |step| (step * STEP).min(len - STEP))
+}
+
+fn split<const N: usize>(input: &[u8], len: usize, planes: &mut [u8]) {
+    assert!(len >= STEP && input.len() >= N * len && planes.len() >= N * len);
+    for start in steps(len) {
+        // SAFETY: a step ends within the `len` elements, for which both sides have room.
+        unsafe {
+            let elements = input.as_ptr().add(start * N).cast::<[Line; N]>().read();
+            for (byte, line) in interleave::<1, N>(elements, STEP.ilog2()).into_iter().enumerate() {
+                planes.as_mut_ptr().add(byte * len + start).cast::<Line>().write(line);
+            }
         }
-        for (byte, plane) in planes.iter().enumerate() {
-            output[byte * elements.len() + number * BLOCK..][..BLOCK].copy_from_slice(plane);
-        }
-    }
-    for (index, element) in (blocks.len() * BLOCK..).zip(rest) {
-        (0..N).for_each(|byte| output[byte * elements.len() + index] = element[byte]);
     }
 }
 
-#[multiversion(targets("x86_64+avx512bw+avx512vl+avx512vbmi", "x86_64+avx2"))]
 fn join<const N: usize>(planes: &[u8], plane_len: usize, output: &mut [MaybeUninit<u8>]) {
-    let elements = output.as_chunks_mut::<N>().0;
-    let len = elements.len();
-    let planes: [&[u8]; N] = std::array::from_fn(|byte| &planes[byte * plane_len..][..len]);
-    for (index, element) in elements.iter_mut().enumerate() {
-        for (slot, plane) in element.iter_mut().zip(planes) {
-            // SAFETY: every plane was cut to `len` above. A check here stops vectorisation.
-            slot.write(unsafe { *plane.get_unchecked(index) });
+    let len = output.len() / N;
+    assert!(len >= STEP && planes.len() >= (N - 1) * plane_len + len);
+    for start in steps(len) {
+        // SAFETY: as in `split`.
+        unsafe {
+            let load = |byte| planes.as_ptr().add(byte * plane_len + start).cast::<Line>().read();
+            let elements = interleave::<1, N>(std::array::from_fn(load), N.ilog2());
+            output.as_mut_ptr().add(start * N).cast::<[Line; N]>().write(elements);
         }
     }
 }
