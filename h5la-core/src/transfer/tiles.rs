@@ -14,9 +14,13 @@ pub(super) const TILE_BYTES: usize = 256 << 10;
 /// Reading through a gap of up to this size is cheaper than another system call.
 const GAP_BYTES: usize = 4096;
 
+/// A large selection has larger tiles, for fewer and longer system calls, but at least this many.
+const FEWEST_TILES: usize = 8;
+const LARGE_TILE_BYTES: usize = 1 << 20;
+
 /// A transposed tile must be deep enough to use whole cache lines of the memory side, and wide
-/// enough for long runs in the file. It takes the first size if whole rows fit, else up to the last.
-const TRANSPOSED_TILE_BYTES: [usize; 2] = [512 << 10, 4 << 20];
+/// enough for long runs in the file. It is twice the usual size, or up to this to hold whole rows.
+const TRANSPOSED_TILE_BYTES: usize = 4 << 20;
 const TRANSPOSED_DEPTH_BYTES: usize = 256;
 const CACHE_LINE: usize = 64;
 
@@ -51,11 +55,13 @@ impl Cell {
         let across = fast_axis.filter(|&axis| axis + 1 < shape.len());
         let depth =
             across.map_or(1, |axis| (TRANSPOSED_DEPTH_BYTES / size).clamp(1, picks[axis].len()));
-        let tile_bytes = across.map_or(TILE_BYTES, |axis| {
+        let bytes = picks.iter().fold(size, |bytes, pick| bytes.saturating_mul(pick.len()));
+        let usual = (bytes / FEWEST_TILES).clamp(TILE_BYTES, LARGE_TILE_BYTES);
+        let tile_bytes = across.map_or(usual, |axis| {
             let rows = shape[axis + 1..]
                 .iter()
                 .fold(depth * size, |bytes, &len| bytes.saturating_mul(len));
-            rows.clamp(TRANSPOSED_TILE_BYTES[0], TRANSPOSED_TILE_BYTES[1])
+            rows.clamp(2 * usual, TRANSPOSED_TILE_BYTES)
         });
         let (mut room, mut stride) = ((tile_bytes / size / depth).max(1), size);
         for axis in (0..shape.len()).rev() {
@@ -63,7 +69,10 @@ impl Cell {
                 room *= depth;
             }
             let line = stride.saturating_mul(shape[axis]);
-            let whole = read_gaps && axis > 0 && line <= GAP_BYTES;
+            let is_cheap = line <= GAP_BYTES
+                || (shape[axis] <= room
+                    && is_spread(&picks[axis], shape[axis], GAP_BYTES / stride));
+            let whole = read_gaps && axis > 0 && is_cheap;
             let span = if whole { shape[axis] } else { picks[axis].bounds().len() };
             // An axis that fits is never cut, wherever its selection starts.
             let extent = if span <= room || whole {
@@ -82,6 +91,12 @@ impl Cell {
         }
         cells
     }
+}
+
+/// Whether a pick is scattered over all of an axis, with about `gap` or less between its indices.
+fn is_spread(pick: &Pick, extent: usize, gap: usize) -> bool {
+    let span = pick.bounds().len();
+    pick.len() < span && extent - span <= gap && span / pick.len() <= gap / 4
 }
 
 /// The part of one axis that a tile covers.
