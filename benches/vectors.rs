@@ -1,104 +1,121 @@
-//! Times `H5Vec` beside the same work written by hand on hdf5-metno.
+//! Times each representation of `H5Vec` beside the same work written by hand on hdf5-metno.
 //!
-//! Run it with `cargo bench --bench vectors`. Each figure is the median of seven runs, with
-//! opening and closing included, on a warm page cache.
+//! Run it with `cargo bench --bench vectors`; words after `--` select rows by name. Whole-vector
+//! figures include opening and closing, on a warm page cache.
 
-use std::fmt::Debug;
+mod common;
+
 use std::hint::black_box;
 use std::path::Path;
-use std::time::Instant;
 
-use h5la::hdf5::types::VarLenUnicode;
+use h5la::hdf5::types::{VarLenArray, VarLenUnicode};
 use h5la::hdf5::{Dataset, H5Type};
-use h5la::vectors::Storable;
+use h5la::vectors::{Blob, Storable};
 use h5la::{File, H5Vec, Record, Result, VecOptions};
-use nalgebra::{SMatrix, Vector3};
+use nalgebra::{DMatrix, SMatrix, Vector3};
+use sprs::CsMat;
 
-const RUNS: usize = 7;
+use self::common::{is_selected, time};
 
-/// Pushing by hand is so slow that it is timed on this many values, and scaled.
-const PUSHES_BY_HAND: usize = 20_000;
-
-/// The median time of `work`, in milliseconds. What it returns is checked and dropped untimed.
-fn time<T>(
-    mut prepare: impl FnMut(),
-    mut work: impl FnMut() -> Result<T>,
-    check: impl Fn(T),
-) -> f64 {
-    let mut times = [0.0; RUNS].map(|_| {
-        prepare();
-        let start = Instant::now();
-        let result = work().unwrap();
-        let elapsed = start.elapsed();
-        check(result);
-        elapsed.as_secs_f64() * 1e3
-    });
-    times.sort_by(f64::total_cmp);
-    times[RUNS / 2]
-}
+/// How many times `get` and `range` are called, at random places.
+const LOOK_UPS: usize = 200;
+const RANGE_LEN: usize = 100;
 
 fn time_writing(path: &Path, work: impl Fn(&File) -> Result<()>) -> f64 {
-    time(|| drop(std::fs::remove_file(path)), || work(&File::create(path)?), drop)
+    time(|| drop(std::fs::remove_file(path)), || work(&File::create(path).unwrap()).unwrap()).0
 }
 
-fn growable<H: H5Type>(file: &File) -> Result<Dataset> {
-    Ok(file.new_dataset::<H>().chunk((64 << 10) / size_of::<H>()).shape(0..).create("log")?)
+fn time_reading<T>(work: impl Fn() -> Result<T>) -> (f64, T) {
+    time(|| (), || work().unwrap())
 }
 
-struct Times {
-    push: f64,
-    push_by_hand: f64,
+/// The seconds of one look-up.
+fn time_looking_up<T>(len: usize, look_up: impl Fn(usize) -> Result<T>) -> f64 {
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut once = || drop(black_box(look_up(random.usize(..=len - RANGE_LEN)).unwrap()));
+    time(|| (), || (0..LOOK_UPS).for_each(|_| once())).0 / LOOK_UPS as f64
 }
 
-/// `by_hand` holds the same data as `values`, in the type that hdf5-metno would be given.
-fn compare<T, L, H>(
-    name: &str,
-    path: &Path,
-    options: &VecOptions,
-    values: &[T],
-    by_hand: &[H],
-) -> Times
-where
-    T: Storable<L> + PartialEq + Debug,
-    H: H5Type + PartialEq,
-{
-    let push = time_writing(path, |file| {
-        let mut log: H5Vec<T> = options.create(file, "log")?;
-        for value in values {
-            log.push(value)?;
+fn push_all<T>(mut log: H5Vec<T>, values: &[T]) -> Result<()> {
+    values.iter().try_for_each(|value| log.push(value))?;
+    log.close()
+}
+
+fn growable<H: H5Type>(file: &File, len: usize, gzip: Option<u8>) -> Result<Dataset> {
+    let builder = file.new_dataset::<H>().chunk((256 << 10) / size_of::<H>());
+    let builder = gzip.into_iter().fold(builder, |builder, level| builder.shuffle().deflate(level));
+    Ok(builder.shape(len..).create("log")?)
+}
+
+struct Bench<'a> {
+    path: &'a Path,
+    gzip: Option<u8>,
+}
+
+impl Bench<'_> {
+    /// Prints rows for 1,000 values, for `len`, and for ten times that. `plain` gives the same
+    /// data as `make`, in the type that hdf5-metno would be given.
+    fn rows<T, L, H>(&self, name: &str, len: usize, make: fn(usize) -> T, plain: fn(T) -> H)
+    where
+        T: Storable<L> + PartialEq,
+        H: H5Type + PartialEq,
+    {
+        for len in [1000, len, 10 * len] {
+            let name = format!("{name} x {len}");
+            if !is_selected(&format!("{name}.")) {
+                continue;
+            }
+            let [push, extend, to_vec, iterate, get, range] =
+                self.with_h5la(&Vec::from_iter((0..len).map(make)));
+            let [write, read, get_by_hand, range_by_hand] =
+                self.by_hand(&Vec::from_iter((0..len).map(make).map(plain)));
+            let ms =
+                [push, extend, write, to_vec, iterate, read].map(|s| format!("{:.2}", s * 1e3));
+            let us = [get, get_by_hand, range, range_by_hand].map(|s| format!("{:.1}", s * 1e6));
+            println!("| {name} | {} | {} |", ms.join(" | "), us.join(" | "));
         }
-        log.close()
-    });
-    let open = || H5Vec::<T>::open(&*File::open(path)?, "log");
-    let read = time(|| (), || open()?.to_vec(), |read| assert!(read == values));
-    let count = || {
-        open()?
-            .iter()
-            .try_fold(0, |count, value| value.map(|value| (black_box(value), count + 1).1))
-    };
-    let iterate = time(|| (), count, |count| assert_eq!(count, values.len()));
+    }
 
-    let some = &by_hand[..by_hand.len().min(PUSHES_BY_HAND)];
-    let push_by_hand = time_writing(path, |file| {
-        let dataset = growable::<H>(file)?;
-        for (index, value) in some.iter().enumerate() {
-            dataset.resize(index + 1)?;
-            dataset.write_slice(std::slice::from_ref(value), index..index + 1)?;
-        }
-        Ok(())
-    }) * (by_hand.len() as f64 / some.len() as f64);
-    let bulk = time_writing(path, |file| {
-        Ok(file.new_dataset_builder().with_data(by_hand).create("log").map(drop)?)
-    });
-    let read_all = || Ok(File::open(path)?.dataset("log")?.read_raw::<H>()?);
-    let read_by_hand = time(|| (), read_all, |read| assert!(read == by_hand));
-    println!(
-        "{name:<28}{push:>9.1}{read:>9.1}{iterate:>9.1} |{push_by_hand:>9.0}{bulk:>9.1}{read_by_hand:>9.1}"
-    );
-    Times { push, push_by_hand }
+    fn with_h5la<T: Storable<L> + PartialEq, L>(&self, values: &[T]) -> [f64; 6] {
+        let options = self.gzip.into_iter().fold(VecOptions::new(), VecOptions::gzip);
+        let push = time_writing(self.path, |file| push_all(options.create(file, "log")?, values));
+        let extend = time_writing(self.path, |file| {
+            let mut log = options.create(file, "log")?;
+            log.extend_from_slice(values)?;
+            log.close()
+        });
+        let open = || H5Vec::<T>::open(&*File::open(self.path)?, "log");
+        let (to_vec, read) = time_reading(|| open()?.to_vec());
+        assert!(read == values);
+        drop(read);
+        let (iterate, count) = time_reading(|| {
+            open()?.iter().try_fold(0, |count, value| Ok((black_box(value?), count + 1).1))
+        });
+        assert_eq!(count, values.len());
+        let log = open().unwrap();
+        let get = time_looking_up(values.len(), |at| log.get(at));
+        let range = time_looking_up(values.len(), |at| log.range(at..at + RANGE_LEN));
+        [push, extend, to_vec, iterate, get, range]
+    }
+
+    /// One write of all values to a dataset that can grow, and reads of it.
+    fn by_hand<H: H5Type + PartialEq>(&self, values: &[H]) -> [f64; 4] {
+        let write = time_writing(self.path, |file| {
+            Ok(growable::<H>(file, values.len(), self.gzip)?.write_raw(values)?)
+        });
+        let open = || Result::<_>::Ok(File::open(self.path)?.dataset("log")?);
+        let (read, found) = time_reading(|| Ok(open()?.read_raw::<H>()?));
+        assert!(found == values);
+        drop(found);
+        let dataset = open().unwrap();
+        let [get, range] = [1, RANGE_LEN].map(|len| {
+            time_looking_up(values.len(), |at| Ok(dataset.read_slice_1d::<H, _>(at..at + len)?))
+        });
+        [write, read, get, range]
+    }
 }
 
-#[derive(Record, Debug, PartialEq)]
+#[derive(Record, PartialEq)]
 struct State {
     step: u64,
     t: f64,
@@ -106,7 +123,7 @@ struct State {
     velocity: Vector3<f64>,
 }
 
-#[derive(H5Type, h5la::Element, Clone, Copy, Debug, PartialEq)]
+#[derive(H5Type, h5la::Element, Clone, Copy, PartialEq)]
 #[repr(C)]
 struct PlainState {
     step: u64,
@@ -115,71 +132,105 @@ struct PlainState {
     velocity: [f64; 3],
 }
 
-fn scalars(path: &Path) -> Result<()> {
-    let values: Vec<f64> = (0..10_000_000).map(|index| f64::from(index).sin()).collect();
-    let Times { push, push_by_hand } =
-        compare("10 M f64", path, &VecOptions::new(), &values, &values);
-    let bulk = time_writing(path, |file| h5la::write(file, "log", &values));
-    let verdict = |is_met| if is_met { "met" } else { "MISSED" };
-    let (speedup, overhead) = (push_by_hand / push, push / bulk);
-    println!(
-        "  {speedup:.0}x as fast as pushing by hand; target 100x: {}",
-        verdict(speedup >= 100.0)
-    );
-    println!(
-        "  {overhead:.2}x the {bulk:.1} ms of one h5la::write; target 1.5x: {}",
-        verdict(overhead <= 1.5)
-    );
-
-    const FLUSHES: usize = 2000;
-    let flushes = time_writing(path, |file| {
-        let mut log = H5Vec::<f64>::create(file, "log")?;
-        values[..FLUSHES].iter().try_for_each(|value| log.push(value).and_then(|()| log.flush()))
-    });
-    println!("  {:.0} us for one push and a flush", flushes * 1e3 / FLUSHES as f64);
-    Ok(())
+fn state(step: usize) -> State {
+    let t = step as f64;
+    State { step: step as u64, t, position: Vector3::repeat(t), velocity: Vector3::repeat(0.5) }
 }
 
-fn main() -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    let (path, options) = (&folder.path().join("vectors.h5"), &VecOptions::new());
+fn plain_state(State { step, t, position, velocity }: State) -> PlainState {
+    PlainState { step, t, position: position.into(), velocity: velocity.into() }
+}
+
+#[derive(Record, H5Type, PartialEq)]
+#[repr(i32)]
+enum Mode {
+    Idle = 0,
+    Active = 1,
+}
+
+#[derive(H5Type, PartialEq)]
+#[repr(C)]
+struct PlainOption(bool, f64);
+
+#[derive(H5Type, PartialEq)]
+#[repr(C)]
+struct PlainMatrix([usize; 2], VarLenArray<f64>);
+
+#[derive(H5Type, PartialEq)]
+#[repr(C)]
+struct PlainSparse([usize; 2], VarLenArray<usize>, VarLenArray<usize>, VarLenArray<f64>);
+
+fn plain_sparse(matrix: CsMat<f64>) -> PlainSparse {
+    let (shape, (pointers, indices, values)) = (matrix.shape(), matrix.into_raw_storage());
+    PlainSparse(shape.into(), pointers[..].into(), indices[..].into(), values[..].into())
+}
+
+fn wave(step: usize) -> f64 {
+    (step as f64).sin()
+}
+
+fn representations(path: &Path) {
     println!(
-        "{:<28}{:>9}{:>9}{:>9} |{:>9}{:>9}{:>9}",
-        "ms: h5la | by hand", "push", "to_vec", "iterate", "push", "bulk", "read"
+        "| Values | Push, ms | Extend | By hand: write | `to_vec` | Iterate | By hand: read \
+         | `get`, µs | By hand | `range` | By hand |\n|---|{}",
+        "--:|".repeat(10)
     );
-    scalars(path)?;
+    let bench = Bench { path, gzip: None };
+    bench.rows("f64", 1_000_000, wave, |value| value);
+    bench.rows("enum", 1_000_000, |at| if at % 3 == 0 { Mode::Idle } else { Mode::Active }, |m| m);
+    bench.rows("record of 64 bytes", 100_000, state, plain_state);
+    bench.rows("compound of 64 bytes", 100_000, |at| plain_state(state(at)), |state| state);
+    bench.rows("nested array of 3 by 3", 100_000, |at| [[wave(at); 3]; 3], |rows| rows);
+    let matrix = |at| SMatrix::<f64, 16, 16>::repeat(wave(at));
+    bench.rows("matrix of 16 by 16", 4000, matrix, |matrix| matrix.data.0);
+    let text = |at| format!("step {at} converged");
+    bench.rows("string", 30_000, text, |text| text.parse::<VarLenUnicode>().unwrap());
+    let sequence = |at| vec![wave(at); at % 20];
+    bench.rows("ragged", 30_000, sequence, |items| VarLenArray::from_slice(&items));
+    let points = |at| vec![[wave(at); 3]; at % 20];
+    bench.rows("ragged of arrays", 10_000, points, |items| VarLenArray::from_slice(&items));
+    let blob = |at| Blob(vec![at as u8; at % 200]);
+    bench.rows("blob", 30_000, blob, |blob| VarLenArray::from_slice(&blob.0));
+    let option = |at| (at % 3 > 0).then(|| wave(at));
+    bench.rows("optional", 300_000, option, |o| PlainOption(o.is_some(), o.unwrap_or(0.0)));
+    let shaped = |at| DMatrix::repeat(2 + at % 3, 4, wave(at));
+    bench.rows("shaped", 20_000, shaped, |m| PlainMatrix(m.shape().into(), m.as_slice().into()));
+    bench.rows("sparse", 5000, |at| CsMat::eye_csc(10 + at % 20), plain_sparse);
+    Bench { path, gzip: Some(1) }.rows("gzip", 100_000, |at| (wave(at / 9) * 1e3).round(), |v| v);
+}
 
-    let state = |step: u64| PlainState {
-        step,
-        t: step as f64,
-        position: [step as f64; 3],
-        velocity: [0.5; 3],
-    };
-    let plain: Vec<_> = (0..1_000_000).map(state).collect();
-    let record = |s: &PlainState| State {
-        step: s.step,
-        t: s.t,
-        position: s.position.into(),
-        velocity: s.velocity.into(),
-    };
-    compare(
-        "1 M records of 64 bytes",
-        path,
-        options,
-        &plain.iter().map(record).collect::<Vec<_>>(),
-        &plain,
-    );
-    compare("1 M compounds of 64 bytes", path, options, &plain, &plain);
+fn pushing(path: &Path) {
+    /// Pushing by hand, or with flushes, is so slow that it is timed on this many values.
+    const FEW: usize = 2000;
+    let values: Vec<f64> = (0..10_000_000).map(wave).collect();
+    let push = time_writing(path, |file| push_all(H5Vec::create(file, "log")?, &values));
+    let bulk = time_writing(path, |file| h5la::write(file, "log", &values));
+    let by_hand = time_writing(path, |file| {
+        let dataset = growable::<f64>(file, 0, None)?;
+        (0..FEW).try_for_each(|at| {
+            dataset.resize(at + 1)?;
+            Ok(dataset.write_slice(&values[at..=at], at..at + 1)?)
+        })
+    });
+    let (speedup, overhead) = (by_hand / push * (values.len() / FEW) as f64, push / bulk);
+    let verdict = |is_met| if is_met { "met" } else { "**missed**" };
+    println!("\nPushing 10 M f64 takes {:.1} ms:\n", push * 1e3);
+    println!("- {speedup:.0}x as fast as by hand; target 100x: {}", verdict(speedup >= 100.0));
+    println!("- {overhead:.2}x one `h5la::write`; target 1.5x: {}\n", verdict(overhead <= 1.5));
+    for (name, options) in [("", VecOptions::new()), (" with gzip", VecOptions::new().gzip(1))] {
+        let flushes = time_writing(path, |file| {
+            let mut log = options.create(file, "log")?;
+            values[..FEW].iter().try_for_each(|value| log.push(value).and_then(|()| log.flush()))
+        });
+        println!("A push and a flush{name} take {:.0} µs.", flushes * 1e6 / FEW as f64);
+    }
+}
 
-    let arrays: Vec<[f64; 256]> =
-        (0..40_000).map(|step| std::array::from_fn(|at| (step + at) as f64)).collect();
-    let matrices: Vec<_> =
-        arrays.iter().map(|array| SMatrix::<f64, 16, 16>::from_column_slice(array)).collect();
-    compare("40,000 matrices of 16 x 16", path, options, &matrices, &arrays);
-
-    let strings: Vec<String> = (0..300_000).map(|step| format!("step {step} converged")).collect();
-    let by_hand: Vec<VarLenUnicode> =
-        strings.iter().map(|string| string.parse().unwrap()).collect();
-    compare("300,000 strings", path, options, &strings, &by_hand);
-    Ok(())
+fn main() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = &folder.path().join("vectors.h5");
+    representations(path);
+    if is_selected("pushing") {
+        pushing(path);
+    }
 }
