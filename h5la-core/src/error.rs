@@ -163,19 +163,23 @@ impl fmt::Display for Tuple<'_> {
 }
 
 /// Makes an [`Error`] of the given kind from format arguments.
-macro_rules! error {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __error {
     ($kind:ident, $($message:tt)+) => {
         $crate::Error::new($crate::ErrorKind::$kind, format_args!($($message)+))
     };
 }
 
 /// Returns an [`Error`] unless the condition holds.
-macro_rules! ensure {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __ensure {
     ($condition:expr, $kind:ident, $($message:tt)+) => {
         if !$condition {
-            return Err($crate::error::error!($kind, $($message)+));
+            return Err($crate::__error!($kind, $($message)+));
         }
     };
 }
 
-pub(crate) use {ensure, error};
+pub use {__ensure as ensure, __error as error};

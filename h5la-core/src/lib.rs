@@ -11,6 +11,7 @@ mod dense;
 mod element;
 mod error;
 mod formats;
+mod interrupted;
 mod limits;
 pub mod mapper;
 #[cfg(feature = "mpi")]
@@ -40,6 +41,8 @@ pub use self::transfer::{Indices, Order, Progress};
 /// An [`Array`](storage::Array) moves its values through the same parallel, checked transfer layer
 /// as [`read`] and [`write`](fn@write) do.
 pub mod storage {
+    #[doc(hidden)]
+    pub use crate::error::{ensure, error};
     pub use crate::formats::{VECTOR_FORMAT, check_own_layout, is_vector};
     pub use crate::place::Place;
     pub use crate::raw::{BoolStyle, Node, NodeKind, Spelling, TextStyle};

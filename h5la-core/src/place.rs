@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::Result;
 use crate::error::ensure;
+use crate::interrupted::abandon_interrupted;
 use crate::raw::Node;
 use crate::replace::release_strings;
 
@@ -94,6 +95,7 @@ impl Place {
             aside.push('~');
         }
         let old = self.old_object().filter(|_| !parent.is_shared());
+        old.as_ref().map_or(Ok(()), abandon_interrupted)?;
         parent.rename(name, &aside)?;
         match parent.link(name, object) {
             // Strings that cannot be freed cost only their space.

@@ -154,11 +154,15 @@ fn structure(fields: &Fields, bounds: &mut Bounds, input: &DeriveInput) -> Resul
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (field, member) in fields.iter().zip(&members) {
         let attributes = Attributes::of_field(&field.attrs)?;
-        names.push(match (&attributes.rename, member) {
+        let name = match (&attributes.rename, member) {
             (Some(name), _) => name.value(),
             (None, Member::Named(name)) => name.unraw().to_string(),
             (None, Member::Unnamed(index)) => (index.index + 1).to_string(),
-        });
+        };
+        if names.contains(&name) {
+            return Err(Error::new_spanned(field, "another field has this name"));
+        }
+        names.push(name);
         let Route { schema, write, read } = Route::new(&field.ty, &attributes, bounds, input);
         schemas.push(schema);
         writes.push(write);

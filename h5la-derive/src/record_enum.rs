@@ -25,17 +25,17 @@ pub(crate) fn methods(input: &DeriveInput, data: &DataEnum) -> Result<TokenStrea
         variants.push(&variant.ident);
     }
     let number = representation(input)?;
-    let enumeration = quote!(::h5la::vectors::Enumeration::<Self, #number> {
-        variants: const {
+    let enumeration = quote!(::h5la::vectors::__derive::Enumeration::new(
+        const {
             #(assert!(Self::#variants as #number as i128 == Self::#variants as i128, "a discriminant is too large; give the enum a `repr`");)*
             &[#((#names, Self::#variants as #number)),*]
         },
-        to_number: |value| match *value { #(Self::#variants => Self::#variants as #number),* },
-        from_number: |number| match number {
+        |value: &Self| match *value { #(Self::#variants => Self::#variants as #number),* },
+        |number: #number| match number {
             #(_ if number == Self::#variants as #number => ::core::option::Option::Some(Self::#variants),)*
             _ => ::core::option::Option::None,
         },
-    });
+    ));
     Ok(crate::record::methods(
         quote!(|hints| (#enumeration).schema(hints)),
         quote!(|value, target| (#enumeration).write(value, target)),

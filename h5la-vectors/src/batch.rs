@@ -5,12 +5,11 @@ use std::ffi::CStr;
 use std::ops::Range;
 use std::{fmt, slice};
 
-use h5la_core::storage::{View, ViewMut};
+use h5la_core::storage::{View, ViewMut, ensure, error};
 use h5la_core::{Element, ElementType, Result};
 
 use crate::buffer::{ALIGNMENT, Buffer};
-use crate::error::{ensure, error, in_field};
-use crate::layout::Layout;
+use crate::layout::{Layout, in_field};
 
 /// Any number of encoded elements: what a [`Schema`](crate::Schema) encodes into and decodes from,
 /// and what the store writes and reads.
@@ -28,8 +27,6 @@ pub struct Batch {
     /// The ends of a column's strings, or of a group's runs.
     pub(crate) stops: Vec<usize>,
     pub(crate) members: Vec<Batch>,
-    /// How many elements were last read into it, from which the next block's size is judged.
-    pub(crate) len_read: usize,
 }
 
 impl Batch {
@@ -41,7 +38,6 @@ impl Batch {
             rust_type: layout.column().and_then(|column| column.rust_type),
             text: String::new(),
             stops: Vec::new(),
-            len_read: 0,
             members: layout.members().iter().map(|member| Self::new(&member.layout)).collect(),
         }
     }
@@ -101,6 +97,17 @@ impl Batch {
     pub fn push_values<T: Element>(&mut self, values: &[T]) -> Result<()> {
         self.expect::<T>()?;
         self.buffer.extend(values);
+        Ok(())
+    }
+
+    /// Adds values to a column, as they are computed.
+    #[inline]
+    pub(crate) fn push_each<T: Element>(
+        &mut self,
+        values: impl ExactSizeIterator<Item = T>,
+    ) -> Result<()> {
+        self.expect::<T>()?;
+        self.buffer.extend_each(values);
         Ok(())
     }
 

@@ -69,7 +69,9 @@ impl Buffer {
     #[cold]
     fn grow(&mut self, bytes: usize) {
         let blocks = self.len.saturating_add(bytes).div_ceil(ALIGNMENT);
-        self.blocks.reserve(blocks - self.blocks.len());
+        // Aligned memory moves each time that it grows, so it starts with long steps.
+        let step = (7 * self.blocks.len()).min((2 << 20) / ALIGNMENT);
+        self.blocks.reserve((blocks - self.blocks.len()).max(step));
         // SAFETY: the memory is allocated, and a block is valid uninitialised.
         unsafe { self.blocks.set_len(self.blocks.capacity()) };
     }
@@ -90,6 +92,18 @@ impl Buffer {
             end.copy_from_nonoverlapping(values.as_ptr().cast(), size_of_val(values));
             self.set_len(self.len + size_of_val(values));
         }
+    }
+
+    #[inline]
+    pub fn extend_each<T>(&mut self, values: impl ExactSizeIterator<Item = T>) {
+        let (len, mut written) = (values.len(), 0);
+        let end = self.reserve(len.saturating_mul(size_of::<T>())).cast::<T>();
+        for (index, value) in (0..len).zip(values) {
+            // SAFETY: there is room for `len` values.
+            unsafe { end.add(index).write_unaligned(value) };
+            written += size_of::<T>();
+        }
+        self.len += written;
     }
 
     pub fn truncate(&mut self, len: usize) {

@@ -2,9 +2,9 @@
 
 use std::any::type_name;
 
+use h5la_core::storage::error;
 use h5la_core::{Error, Result};
 
-use crate::error::error;
 use crate::{Batch, BoxSchema, Hints, Layout, Schema, Storable};
 
 /// Any error, as a codec reports it. Strings convert into it too.

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use h5la_core::storage::{ensure, error};
 use h5la_core::{ElementType, Result};
 
-use crate::error::{ensure, error, in_field};
-use crate::layout::{Layout, Member, kind};
+use crate::layout::{Layout, Member, codec, in_field, kind};
 
 /// Compares the layout that a type asks for with the one in the file, and names the field at which
 /// they part. With `some_fields`, the file's records may have more fields than the type's.
@@ -28,6 +28,15 @@ pub(crate) fn compare(wanted: &Layout, stored: &Layout, some_fields: bool) -> Re
     for (key, value) in &wanted.notes {
         let found = stored.note(key).unwrap_or(value);
         ensure!(found == value, Type, "expected {key} to be {value:?}, but the file has {found:?}");
+        if wanted.codec == codec::ENUM && stored.note(key).is_none() {
+            let moved = stored.notes.iter().find(|note| note.1 == value);
+            if let Some((found, _)) = moved {
+                return Err(error!(
+                    Type,
+                    "expected {value:?} to be {key}, but it is {found} in the file"
+                ));
+            }
+        }
     }
     Ok(())
 }

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use h5la_core::Result;
 use h5la_core::hdf5::{Dataset, File, Group};
+use h5la_core::storage::{ensure, error};
 
 use crate::compatibility::compare;
-use crate::error::{ensure, error};
-use crate::layout::{STOPS, VALUES};
+use crate::layout::{Column, STOPS, VALUES};
 use crate::representations::record::Fields;
 use crate::{Batch, H5Vec, Hints, Layout, Ragged, Schema, UntypedVec, VecOptions};
 
@@ -72,15 +72,13 @@ fn same<T: PartialEq + Debug>(found: &[T], expected: &[T]) -> Result<()> {
 
 /// The path and row shape of each dataset that a layout promises.
 fn promised(layout: &Layout, path: &str, datasets: &mut Vec<(String, Vec<usize>)>) {
-    let row = |layout: &Layout| {
-        layout.column().map(|column| column.dimensions.iter().rev().copied().collect())
-    };
-    datasets.extend(row(layout).map(|row| (format!("{path}/{VALUES}"), row)));
+    let row = |column: &Column| column.dataset_shape(0).split_off(1);
+    datasets.extend(layout.column().map(|column| (format!("{path}/{VALUES}"), row(column))));
     datasets.extend(layout.has_stops().then(|| (format!("{path}/{STOPS}"), Vec::new())));
     for member in layout.members() {
         let path = format!("{path}/{}", member.name);
-        match row(&member.layout).filter(|_| layout.holds_directly(member)) {
-            Some(row) => datasets.push((path, row)),
+        match layout.direct_column(member) {
+            Some(column) => datasets.push((path, row(column))),
             None => promised(&member.layout, &path, datasets),
         }
     }

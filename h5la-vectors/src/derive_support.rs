@@ -4,6 +4,7 @@ use h5la_core::Result;
 
 use crate::codec::{cannot_decode, cannot_encode};
 pub use crate::group::{as_group, from_group};
+pub use crate::representations::enumeration::Enumeration;
 use crate::{BoxSchema, Codec, Schema, Source, Storable, Target};
 
 /// Calls a closure, which thereby learns the type of its argument.

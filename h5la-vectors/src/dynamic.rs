@@ -3,10 +3,10 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+use h5la_core::storage::{ensure, error};
 use h5la_core::{ElementType, Result, f16};
 
-use crate::error::{ensure, error, in_field};
-use crate::layout::{Column, Layout, codec, kind};
+use crate::layout::{Column, Layout, codec, in_field, kind};
 use crate::representations::{constant, enumeration, optional, shaped, sparse, text};
 use crate::{Batch, BoxSchema, Hints, Schema, Value, limits};
 

@@ -3,11 +3,11 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 
-use h5la_core::storage::{Node, NodeKind};
+use h5la_core::storage::{Node, NodeKind, Place, check_own_layout, ensure, error};
 use h5la_core::{Error, Group, Members, Object, Read, Result, Write, WriteOptions};
 
-use crate::error::{ensure, error};
-use crate::{BoxSchema, Hints, Storable, VecOptions};
+use crate::store::{Chunking, Store};
+use crate::{Batch, BoxSchema, H5Vec, Hints, Storable, VecOptions};
 
 /// The member that holds a value which must be a group but has no fields.
 const VALUE: &str = "value";
@@ -59,12 +59,27 @@ impl<'a> Target<'a> {
     where
         T: 'static,
     {
-        let options = VecOptions::compressing(self.options.storage().compression);
-        options
-            .build(&Node::new(self.parent), self.name, schema, |vector| {
-                vector.extend_from_slice(values)
-            })?
-            .close()
+        let (parent, layout) = (Node::new(self.parent), schema.layout());
+        let write = || {
+            layout.validate()?;
+            check_own_layout(&parent, self.name)?;
+            let place = Place::new(parent.clone(), self.name, false)?;
+            // The first values show whether there are too few to fill chunks of the usual size.
+            let (mut first, mut len) = (Batch::new(&layout), 0);
+            while len < values.len() && first.bytes() < Chunking::SHARED_BYTES {
+                schema.encode(&values[len], &mut first)?;
+                len += 1;
+            }
+            let chunking =
+                Chunking::fitted(&layout, self.options.storage().compression, first.bytes());
+            let mut store = Store::draft(&parent, layout, &chunking)?;
+            store.append(&mut first, len)?;
+            let mut vector = H5Vec::new(schema, store);
+            vector.extend_from_slice(&values[len..])?;
+            vector.flush()?;
+            place.commit(vector.store.root())
+        };
+        write().map_err(|error| self.locate(error))
     }
 
     /// Writes the field as a group, which `write_members` fills by way of [`field`](Self::field).

@@ -3,8 +3,8 @@
 use std::any::type_name;
 
 use h5la_core::Result;
+use h5la_core::storage::ensure;
 
-use crate::error::ensure;
 use crate::{Layout, limits};
 
 /// The options that a type's [`Storable::schema`](crate::Storable::schema) must honour or refuse.

@@ -4,9 +4,9 @@ use std::any::{TypeId, type_name};
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
-use h5la_core::{Element, ElementType, Result};
+use h5la_core::storage::ensure;
+use h5la_core::{Element, ElementType, Error, Result};
 
-use crate::error::ensure;
 use crate::limits;
 
 /// The dataset that holds a column standing alone or as a record's field.
@@ -79,6 +79,16 @@ pub struct Member {
 }
 
 impl Column {
+    pub(crate) fn of_stops() -> Self {
+        let rust_type = Some(TypeId::of::<i64>());
+        Self { element: ElementType::I64, dimensions: Vec::new(), rust_type }
+    }
+
+    /// The shape of a dataset with this many rows.
+    pub(crate) fn dataset_shape(&self, rows: usize) -> Vec<usize> {
+        [rows].into_iter().chain(self.dimensions.iter().rev().copied()).collect()
+    }
+
     /// How many values make one row.
     pub(crate) fn row_len(&self) -> usize {
         self.dimensions.iter().fold(1, |len, &extent| len.saturating_mul(extent))
@@ -211,9 +221,9 @@ impl Layout {
         self.members.iter().any(|member| member.per_item)
     }
 
-    /// Whether a member's dataset stands directly in this group. A record wraps each in a group.
-    pub(crate) fn holds_directly(&self, member: &Member) -> bool {
-        self.kind != kind::RECORD && member.layout.column.is_some()
+    /// A member's dataset, if it stands directly in this group. A record wraps each in a group.
+    pub(crate) fn direct_column<'a>(&self, member: &'a Member) -> Option<&'a Column> {
+        member.layout.column().filter(|_| self.kind != kind::RECORD)
     }
 
     /// The bytes that every element takes, if they all take the same.
@@ -225,14 +235,20 @@ impl Layout {
         }
     }
 
+    /// The most bytes that an element takes, if there is a bound.
+    pub(crate) fn most_bytes(&self) -> Option<usize> {
+        let members = self.members.iter().map(|member| member.layout.most_bytes());
+        match (&self.column, self.has_stops()) {
+            (Some(_), _) => self.fixed_bytes(),
+            (None, false) => members.sum(),
+            (None, true) if self.kind != kind::OPTIONAL => None,
+            (None, true) => members.chain([Some(size_of::<usize>())]).sum(),
+        }
+    }
+
     pub(crate) fn datasets(&self) -> usize {
         let own = usize::from(self.column.is_some() || self.has_stops());
         self.members.iter().fold(own, |datasets, member| datasets + member.layout.datasets())
-    }
-
-    pub(crate) fn has_text(&self) -> bool {
-        self.column.as_ref().is_some_and(|column| column.element == ElementType::Text)
-            || self.members.iter().any(|member| member.layout.has_text())
     }
 
     /// Refuses a layout that could not be stored and read back.
@@ -268,10 +284,15 @@ impl Layout {
         for Member { name, layout, .. } in &self.members {
             check_name(name)?;
             ensure!(names.insert(name), InvalidInput, "the name {name:?} is used twice");
-            layout.validate_at(depth + 1, nodes).map_err(|e| crate::error::in_field(name, e))?;
+            layout.validate_at(depth + 1, nodes).map_err(|e| in_field(name, e))?;
         }
         Ok(())
     }
+}
+
+#[cold]
+pub(crate) fn in_field(name: &str, error: Error) -> Error {
+    error.context(format_args!("field `{name}`"))
 }
 
 pub(crate) fn check_name(name: &str) -> Result<()> {

@@ -1,9 +1,8 @@
 //! The limits past which a schema or a file is refused. `docs/vectors.md` states them for users.
 
 use h5la_core::Result;
+use h5la_core::storage::ensure;
 pub(crate) use h5la_core::storage::reserve;
-
-use crate::error::ensure;
 
 /// How deeply a layout may nest.
 const DEPTH: usize = 32;

@@ -4,12 +4,13 @@ use std::borrow::Borrow;
 
 use h5la_core::Result;
 use h5la_core::hdf5::Group;
-use h5la_core::storage::{Compression, Node, NodeKind, Place, Storage, check_own_layout};
+use h5la_core::storage::{
+    Compression, Node, NodeKind, Place, Storage, check_own_layout, ensure, error,
+};
 
 use crate::compatibility::compare;
-use crate::error::{ensure, error, in_field};
-use crate::layout::kind;
-use crate::store::{self, Scope, Store};
+use crate::layout::{in_field, kind};
+use crate::store::{self, Chunking, Scope, Store};
 use crate::{BoxSchema, H5Vec, Hints, Layout, Schema, Storable};
 
 /// Options for creating or opening an [`H5Vec`].
@@ -73,10 +74,6 @@ impl VecOptions {
         Self { allow_external: true, ..self }
     }
 
-    pub(crate) fn compressing(compression: Option<Compression>) -> Self {
-        Self { compression, ..Self::default() }
-    }
-
     fn hints(&self) -> Hints<'_> {
         Hints::new().with_dimensions(self.dims.as_deref())
     }
@@ -95,7 +92,7 @@ impl VecOptions {
     ) -> Result<H5Vec<T>> {
         let parent = Node::new(parent);
         let schema = T::schema(&self.hints()).map_err(|error| parent.locate(name, error))?;
-        self.build(&parent, name, schema, |vector| vector.extend(values))
+        self.build(&parent, name, schema, values)
     }
 
     /// Makes an empty vector with an explicit schema.
@@ -118,7 +115,7 @@ impl VecOptions {
     ) -> Result<H5Vec<S::Value>> {
         let parent = Node::new(parent);
         self.refuse_dims().map_err(|error| parent.locate(name, error))?;
-        self.build(&parent, name, Box::new(schema), |vector| vector.extend(values))
+        self.build(&parent, name, Box::new(schema), values)
     }
 
     fn refuse_dims(&self) -> Result<()> {
@@ -131,12 +128,12 @@ impl VecOptions {
     }
 
     /// Makes and fills the vector in a group that gets its name only when it is whole.
-    pub(crate) fn build<T>(
+    fn build<T>(
         &self,
         parent: &Node,
         name: &str,
         schema: BoxSchema<T>,
-        fill: impl FnOnce(&mut H5Vec<T>) -> Result<()>,
+        values: impl IntoIterator<Item: Borrow<T>>,
     ) -> Result<H5Vec<T>> {
         let build = || {
             let layout = schema.layout();
@@ -145,15 +142,15 @@ impl VecOptions {
             Storage { compression: self.compression, ..Storage::default() }.check()?;
             check_own_layout(parent, name)?;
             let place = Place::new(parent.clone(), name, self.replace)?;
-            let root = store::create(parent, &layout, self.chunk_len, self.compression)?;
-            let store = Store::open(root.clone(), layout, Scope::default())?;
-            let mut vector = H5Vec::new(schema, store);
-            fill(&mut vector)?;
+            let (rows, may_align) = (self.chunk_len, !self.replace);
+            let chunking = Chunking { rows, may_align, ..Chunking::new(&layout, self.compression) };
+            let mut vector = H5Vec::new(schema, Store::draft(parent, layout, &chunking)?);
+            vector.extend(values)?;
             vector.settle()?;
             // What the link leads to must be in the file before the link is.
-            root.flush_file()?;
-            place.commit(&root)?;
-            root.flush_file()?;
+            parent.flush_file()?;
+            place.commit(vector.store.root())?;
+            parent.flush_file()?;
             Ok(vector)
         };
         build().map_err(|error| parent.locate(name, error))

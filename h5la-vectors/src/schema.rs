@@ -1,12 +1,10 @@
 //! The trait that every representation implements.
 
-use std::any::TypeId;
-use std::marker::PhantomData;
 use std::ops::Range;
 
-use h5la_core::{Element, ElementType, Result};
+use h5la_core::Result;
 
-use crate::{Batch, Layout, limits};
+use crate::{Batch, Layout, Plain, limits};
 
 /// An immutable description of how values of one type are stored.
 ///
@@ -85,67 +83,5 @@ impl<T: 'static> Schema for BoxSchema<T> {
 
     fn plain(&self) -> Option<Plain<T>> {
         (**self).plain()
-    }
-}
-
-/// Proof that `T` is nothing but values of one element type, back to back.
-#[derive(Debug)]
-pub struct Plain<T> {
-    element: ElementType,
-    rust_type: TypeId,
-    value: PhantomData<fn(T) -> T>,
-}
-
-impl<T> Plain<T> {
-    /// The proof for an element.
-    pub fn element() -> Self
-    where
-        T: Element,
-    {
-        // SAFETY: an element is itself.
-        unsafe { Self::made_of::<T>() }
-    }
-
-    /// The proof for any other type.
-    ///
-    /// # Safety
-    ///
-    /// A `T` is only values of `E`, is aligned as they are, may hold any valid ones, and may be
-    /// copied bit by bit.
-    pub unsafe fn made_of<E: Element>() -> Self {
-        Self { element: E::element_type(), rust_type: TypeId::of::<E>(), value: PhantomData }
-    }
-
-    /// The proof for an array of `T`.
-    pub fn array<const N: usize>(self) -> Plain<[T; N]> {
-        Plain { element: self.element, rust_type: self.rust_type, value: PhantomData }
-    }
-
-    /// Copies a value into a column, if it is one of the right type.
-    #[inline]
-    pub(crate) fn try_encode(&self, value: &T, batch: &mut Batch) -> bool {
-        let is_right = batch.rust_type == Some(self.rust_type);
-        if is_right {
-            batch.buffer.extend(std::slice::from_ref(value));
-        }
-        is_right
-    }
-
-    /// Copies a value out of a column, if it is one of the right type and has that row.
-    #[inline]
-    pub(crate) fn try_decode(&self, batch: &Batch, index: usize) -> Option<T> {
-        let rows = batch.buffer.len().checked_div(size_of::<T>())?;
-        // SAFETY: the row is within the buffer, and is values that make a valid `T`.
-        let read = || unsafe { batch.buffer.as_ptr().cast::<T>().add(index).read_unaligned() };
-        (batch.rust_type == Some(self.rust_type) && index < rows).then(read)
-    }
-
-    /// Whether a row of this layout is exactly one `T`.
-    pub(crate) fn fits(&self, layout: &Layout) -> bool {
-        layout.column().is_some_and(|column| {
-            column.element == self.element
-                && column.row_bytes() == size_of::<T>()
-                && align_of::<T>() <= crate::buffer::ALIGNMENT
-        })
     }
 }

@@ -9,11 +9,11 @@
 use std::path::Path;
 
 use h5la_core::hdf5::{File, FileBuilder, OpenMode};
-use h5la_core::storage::{SwmrRole, clear_writer_flags};
+use h5la_core::storage::{SwmrRole, clear_writer_flags, ensure};
 use h5la_core::{ElementType, Error, Result};
 
 use crate::Layout;
-use crate::error::{ensure, in_field};
+use crate::layout::in_field;
 use crate::store::Store;
 
 fn open(path: &Path, mode: OpenMode) -> Result<File> {

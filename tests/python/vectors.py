@@ -1,13 +1,15 @@
-"""The h5py side of the H5Vec tests: `write FILE` and `check FILE`.
+"""The h5py side of the H5Vec tests: `write FILE`, `check FILE` and `extend FILE`.
 
 `write` lays vectors out as HDF5Vectors.jl does, with none of h5la's additions.
 `check` makes the demands of that package's explicit-schema loader on a file from h5la.
+`extend` reads the start of a run of numbers from each vector, and appends the rest.
 """
 
 import json
 import sys
 
 import h5py
+import hdf5plugin  # noqa: F401
 import numpy as np
 
 TEXT = h5py.string_dtype()
@@ -207,7 +209,18 @@ def check(file):
     expect(data["indptr"], values=np.array([0, 1, 1, 2], "u4"), stops=stops(4))
 
 
+def extend(file):
+    numbers = np.arange(2500) / 2
+    for name, group in file.items():
+        count = 9 * int(name.split()[1])
+        expect(store(file, name, count), values=numbers[:count])
+        group["data/values"].resize(numbers.shape)
+        group["data/values"][count:] = numbers[count:]
+        group["metadata/count"][()] = len(numbers)
+
+
 if __name__ == "__main__":
     action, path = sys.argv[1:]
-    with h5py.File(path, "w" if action == "write" else "r") as opened:
-        {"write": write, "check": check}[action](opened)
+    run, mode = {"write": (write, "w"), "check": (check, "r"), "extend": (extend, "r+")}[action]
+    with h5py.File(path, mode) as opened:
+        run(opened)

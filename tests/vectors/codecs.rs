@@ -94,6 +94,14 @@ fn json_keeps_every_bit_of_a_float() -> Result<()> {
 }
 
 #[test]
+fn json_refuses_a_some_that_would_read_back_as_none() -> Result<()> {
+    type Value = (Vec<Option<f64>>, Option<Option<u8>>);
+    let values: [Value; 2] = [(vec![None, Some(0.5)], None), (vec![], Some(Some(1)))];
+    let invalid = [(vec![None, Some(f64::INFINITY)], None), (vec![], Some(None))];
+    check_schema(|| codec_schema::<Json, Value, _>(&Hints::new()).unwrap(), &values, &invalid)
+}
+
+#[test]
 fn an_explicit_schema_migrates_a_type() -> Result<()> {
     #[derive(Record)]
     struct Old {

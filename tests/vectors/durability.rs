@@ -82,10 +82,6 @@ where
     verify_every_moment(&scratch, 0, make, |_| Ok(()), write);
 }
 
-fn noise(index: usize) -> u64 {
-    fastrand::Rng::with_seed(index as u64).u64(..1 << 20)
-}
-
 fn labelled(index: usize) -> (u64, String) {
     (noise(index), "x".repeat(index % 90))
 }
@@ -124,6 +120,33 @@ fn a_kill_during_the_repair_of_an_earlier_kill_loses_nothing() {
     assert_eq!(open().unwrap().len(), 400);
     let write = |flushed: &mut dyn FnMut(usize)| append(open()?, &[10], labelled, flushed);
     verify_every_moment(&scratch, 400, labelled, |_| Ok(()), write);
+}
+
+#[test]
+fn replacing_an_interrupted_vector_spares_its_neighbours() -> Result<()> {
+    let scratch = Scratch::new();
+    VecOptions::new().chunk_len(500).copy::<u64, _>(&scratch.create(), "log", (0..9).map(noise))?;
+    let mut image = fs::read(scratch.path())?;
+    let open = || H5Vec::open(&scratch.open_rw(), "log");
+    let changes = record(|| append(open().unwrap(), &[4000], noise, &mut |_| ()).unwrap());
+    for (index, change) in changes.iter().flat_map(|change| [change; 2]).enumerate() {
+        change.apply(&mut image);
+        fs::write(scratch.path(), &image)?;
+        let file = scratch.open_rw();
+        h5la::write(&file, "other", &vec![0x55u8; 40_000])?;
+        // Every other time it goes as part of a group, and in favour of a plain value.
+        if index % 2 == 0 {
+            file.create_group("run")?;
+            file.relink("log", "run/log")?;
+            h5la::WriteOptions::new().replace().write(&file, "run", &0)?;
+        }
+        let mut log = VecOptions::new().chunk_len(500).replace().create::<u64, _>(&file, "log")?;
+        log.extend((0..9000).map(noise))?;
+        log.flush()?;
+        assert!(log.to_vec()?.into_iter().eq((0..9000).map(noise)));
+        assert!(h5la::read::<Vec<u8>, _>(&file, "other")? == [0x55; 40_000]);
+    }
+    Ok(())
 }
 
 #[test]
@@ -225,15 +248,23 @@ fn after_a_failed_write_the_handle_refuses_more() -> Result<()> {
 
 #[test]
 fn a_write_that_fails_in_the_background_is_reported() -> Result<()> {
+    type Row = (u64, Option<[u64; 3]>);
+    let make: fn(usize) -> Row =
+        |index| (noise(index), (index % 3 > 0).then_some([index as u64; 3]));
     let Some(path) = child_file() else {
         let scratch = Scratch::new();
-        assert!(child(&scratch.path()).output()?.status.success());
-        return verify(&scratch.path(), 10, noise);
+        // The first writes are those of `stops`, which are not left to the other thread.
+        return [3, 14, 25].into_iter().try_for_each(|writes| {
+            let path = scratch.other(&writes.to_string());
+            assert!(child(&path).output()?.status.success());
+            verify(&path, 10, make)
+        });
     };
-    let mut log = H5Vec::<u64>::copy(&*File::create(path)?, "log", (0..10).map(noise))?;
-    let push_many = || (10..1_000_000).try_for_each(|index| log.push(&noise(index)));
-    assert_error(with_failing_write(3, push_many), ErrorKind::Io, "log");
-    assert!(log.to_vec()?.into_iter().eq((0..log.len()).map(noise)));
+    let writes = path.file_name().unwrap().to_str().unwrap().parse().unwrap();
+    let mut log = H5Vec::<Row>::copy(&*File::create(path)?, "log", (0..10).map(make))?;
+    let push_many = || (10..1_000_000).try_for_each(|index| log.push(&make(index)));
+    assert_error(with_failing_write(writes, push_many), ErrorKind::Io, "log");
+    assert!(log.to_vec()?.into_iter().eq((0..log.len()).map(make)));
     assert_error(log.close(), ErrorKind::Io, "earlier");
     Ok(())
 }

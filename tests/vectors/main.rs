@@ -14,6 +14,7 @@ mod records;
 mod representations;
 #[cfg(target_os = "linux")]
 mod resources;
+mod space;
 mod support;
 mod swmr;
 #[cfg(target_os = "linux")]

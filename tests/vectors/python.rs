@@ -85,6 +85,33 @@ fn h5py_reads_the_layout() -> Result<()> {
 }
 
 #[test]
+#[cfg(feature = "zstd")]
+fn h5py_reads_and_extends_padded_chunks() -> Result<()> {
+    let scratch = Scratch::new();
+    let file = scratch.create();
+    // Each length leaves another amount of padding.
+    for len in 2..14 {
+        for (name, options) in
+            [("gzip", VecOptions::new().gzip(4)), ("zstd", VecOptions::new().zstd(3))]
+        {
+            let mut log =
+                options.chunk_len(1000).create::<f64, _>(&file, &format!("{name} {len}"))?;
+            numbers().chunks(9).take(len).try_for_each(|piece| {
+                log.extend_from_slice(piece)?;
+                log.flush()
+            })?;
+        }
+    }
+    file.close()?;
+    python("vectors.py", &[&"extend", &scratch.path()]);
+    let file = scratch.open();
+    for name in file.member_names()? {
+        assert_eq!(H5Vec::<f64>::open(&file, &name)?.to_vec()?, numbers(), "{name}");
+    }
+    Ok(())
+}
+
+#[test]
 fn the_layout_from_h5py_is_read_and_extended() -> Result<()> {
     let scratch = Scratch::new();
     python("vectors.py", &[&"write", &scratch.path()]);

@@ -1,6 +1,7 @@
 //! The derive, mismatches between a type and a file, and records as plain groups.
 
 use h5la::vectors::{Constant, Json};
+use h5la::vectors::{Fields, Hints, Storable};
 use h5la::{ErrorKind, H5Vec, Record, Result, VecOptions, WriteOptions};
 use nalgebra::{DMatrix, Vector3, dmatrix};
 use ndarray::{Array2, array};
@@ -51,19 +52,36 @@ fn a_type_that_contains_itself_or_repeats_a_name_is_refused() {
         left: Vec<Tree>,
         right: Vec<Tree>,
     }
-    #[derive(Record, Debug)]
-    struct Twice {
-        a: u8,
-        #[h5la(rename = "a")]
-        b: u8,
-    }
     let scratch = Scratch::new();
     assert_error(H5Vec::<Tree>::create(&scratch.create(), "log"), ErrorKind::Limit, "deep");
-    assert_error(
-        H5Vec::<Twice>::create(&scratch.create(), "log"),
-        ErrorKind::InvalidInput,
-        "twice",
-    );
+    let twice = || {
+        let mut record = Fields::<()>::new(&Hints::new())?;
+        let fields = [record.add("a", u8::schema)?, record.add("a", u8::schema)?];
+        let schema = record.finish(fields, |_, _, _| Ok(()), |_, _, _| Ok(()));
+        VecOptions::new().create_with(&scratch.create(), "log", schema)
+    };
+    assert_error(twice(), ErrorKind::InvalidInput, "twice");
+}
+
+#[test]
+fn an_enum_may_gain_variants_but_not_renumber_them() -> Result<()> {
+    #[derive(Record, Debug, PartialEq)]
+    enum Longer {
+        Idle,
+        Active,
+        Failed,
+    }
+    #[derive(Record, Debug)]
+    enum Renumbered {
+        Idle = 10,
+        Active,
+    }
+    let scratch = Scratch::new();
+    let file = scratch.create();
+    H5Vec::<Mode>::copy(&file, "log", [Mode::Active])?;
+    assert_eq!(H5Vec::<Longer>::open(&file, "log")?.to_vec()?, [Longer::Active]);
+    assert_error(H5Vec::<Renumbered>::open(&file, "log"), ErrorKind::Type, "variant 10");
+    Ok(())
 }
 
 #[test]

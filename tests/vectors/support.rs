@@ -107,3 +107,8 @@ pub struct Particle {
     pub id: u8,
     pub mass: f64,
 }
+
+/// A value that compresses to about a third.
+pub fn noise(index: usize) -> u64 {
+    fastrand::Rng::with_seed(index as u64).u64(..1 << 20)
+}

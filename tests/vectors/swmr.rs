@@ -76,6 +76,22 @@ fn a_follower_sees_each_flush_and_recover_mends_the_file() -> Result<()> {
 }
 
 #[test]
+fn a_chunk_that_followers_may_be_reading_is_never_overwritten() -> Result<()> {
+    let scratch = Scratch::new();
+    let file = swmr::create(scratch.path())?;
+    let mut log = VecOptions::new().gzip(1).copy::<u8, _>(&file, "log", [1])?;
+    log.start_swmr()?;
+    let mut places = std::collections::HashSet::new();
+    for _ in 0..40 {
+        // A longer run of one value often compresses to the same size.
+        log.push(&1)?;
+        log.flush()?;
+        assert!(places.insert(file.dataset("log/data/values")?.chunk_info(0).unwrap().addr));
+    }
+    Ok(())
+}
+
+#[test]
 fn strings_and_ordinary_files_cannot_be_followed() -> Result<()> {
     let scratch = Scratch::new();
     let started = H5Vec::<Sample>::create(&*swmr::create(scratch.path())?, "log")?.start_swmr();

@@ -147,7 +147,8 @@ impl<'a, T: Element> StridedMut<'a, T> {
 pub struct Fill<'a, T> {
     shape: &'a [usize],
     source: Source<'a>,
-    element: PhantomData<T>,
+    /// The same elements, if they lie in memory in column-major order.
+    column_major: Option<&'a [T]>,
 }
 
 enum Source<'a> {
@@ -189,7 +190,7 @@ impl Source<'_> {
 impl<'a, T: Element> Fill<'a, T> {
     fn new(shape: &'a [usize], source: Source<'a>) -> Result<Self> {
         limits::bytes_in_memory(shape, size_of::<T>())?;
-        Ok(Self { shape, source, element: PhantomData })
+        Ok(Self { shape, source, column_major: None })
     }
 
     pub(crate) fn from_reader(
@@ -205,6 +206,21 @@ impl<'a, T: Element> Fill<'a, T> {
         M::build(Fill::new(&shape, Source::Memory(&values.clone().with_shape(&shape)))?)
     }
 
+    /// Makes a container of this shape from its elements in column-major order.
+    pub fn from_column_major<M: ContiguousOwned<L, Elem = T>, L>(
+        values: &[T],
+        shape: &[usize],
+    ) -> Result<M> {
+        let (len, shape) = (values.len(), M::form().fit(shape)?);
+        ensure!(View::len_of(&shape) == len, Shape, "{len} values do not fill {}", Tuple(&shape));
+        let read = |room: ViewMut| {
+            let reversed: crate::Dims = shape.iter().rev().copied().collect();
+            let frame = View::from_slice(values).reshaped(&reversed);
+            frame.expect("the length was checked").copy_to(room.reversed())
+        };
+        M::build(Fill { column_major: Some(values), ..Fill::from_reader(&shape, &read)? })
+    }
+
     /// The shape to allocate for. It fits the container's form.
     pub fn shape(&self) -> &'a [usize] {
         self.shape
@@ -212,6 +228,11 @@ impl<'a, T: Element> Fill<'a, T> {
 
     /// The elements, back to back in `order`.
     pub fn into_vec(self, order: Order) -> Result<Vec<T>> {
+        if let Some(values) = self.column_major
+            && (order == Order::ColumnMajor || self.shape.len() < 2)
+        {
+            return Ok(values.to_vec());
+        }
         self.source
             .fill_buffer(self.shape, order, Buffer::new(&T::element_type()))
             .map(Buffer::into_vec)

@@ -54,12 +54,17 @@ impl Node {
         Ok(self.adopt(call!(H5Dopen2(self.id.0, name.as_ptr(), access.0))?))
     }
 
+    /// Makes the object stay in the file, out of reach, when it loses its last link.
+    pub(crate) fn abandon(&self) -> Result<()> {
+        call!(H5Oincr_refcount(self.id.0)).map(drop)
+    }
+
     /// Points a link at another object. The old one stays in the file, out of reach: deleting it
     /// would free whatever space its index names, rightly or not.
     pub fn supersede(&self, name: &str, object: &Self) -> Result<()> {
         locked(|| {
             if let Some(old) = self.find(name)? {
-                call!(H5Oincr_refcount(old.id.0))?;
+                old.abandon()?;
                 self.unlink(name)?;
             }
             self.link(name, object)

@@ -26,6 +26,7 @@ mod recast;
 mod region;
 mod shared;
 mod slabs;
+mod tail;
 mod text;
 mod tiles;
 mod transpose;

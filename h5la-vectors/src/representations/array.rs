@@ -2,12 +2,16 @@
 //! record with numbered fields.
 
 use std::any::type_name;
+use std::mem::MaybeUninit;
 
 use h5la_core::Result;
+use h5la_core::storage::{ensure, error};
 
 use super::record::{Field, Fields};
-use crate::error::{ensure, error};
-use crate::{Batch, BoxSchema, Hints, Layout, Plain, Schema, Source, Storable, Target, via};
+use crate::plain::Inlined;
+use crate::{
+    Batch, BoxSchema, Hints, Layout, Plain, Schema, Source, Storable, Target, limits, via,
+};
 
 type Infer<T> = fn(&Hints<'_>) -> Result<BoxSchema<T>>;
 
@@ -15,7 +19,7 @@ type Infer<T> = fn(&Hints<'_>) -> Result<BoxSchema<T>>;
 /// `[[T; 3]; 2]` is a 2 x 3 matrix.
 pub(super) struct Stack<T> {
     len: usize,
-    items: BoxSchema<T>,
+    items: Inlined<T>,
     item_layout: Layout,
     /// The number of values in one item.
     item_len: usize,
@@ -42,6 +46,7 @@ impl<T: 'static> Stack<T> {
         let inner = declared.map(|declared| &declared[1..]).filter(|inner| !inner.is_empty());
         let items = infer(&hints.for_dense_items(inner, stored.as_ref())?)?;
         let item_layout = items.layout();
+        let items = Inlined::new(items, &item_layout);
         let item_len = item_layout.column().map(|column| column.row_len());
         Ok(item_len.map(|item_len| Self { len, items, item_layout, item_len }))
     }
@@ -57,6 +62,7 @@ impl<T: 'static> Stack<T> {
         Self::new(len, hints, infer)?.ok_or_else(refusal)
     }
 
+    #[inline]
     fn encode_items(&self, items: &[T], batch: &mut Batch) -> Result<()> {
         ensure!(
             items.len() == self.len,
@@ -65,12 +71,21 @@ impl<T: 'static> Stack<T> {
             self.len,
             items.len()
         );
+        if self.items.plain.as_ref().is_some_and(|plain| plain.try_encode_stack(items, batch)) {
+            return Ok(());
+        }
         if self.item_len == 1 {
             return self.items.encode_batch(items, batch);
         }
         let mut by_item = Batch::new(&self.item_layout);
         self.items.encode_batch(items, &mut by_item)?;
         batch.gather(&by_item, transposed(self.len, self.item_len))
+    }
+
+    /// Fills all of `items` if they are plain.
+    #[inline]
+    fn try_decode(&self, batch: &Batch, index: usize, items: &mut [MaybeUninit<T>]) -> bool {
+        self.items.plain.as_ref().is_some_and(|plain| plain.try_decode_stack(batch, index, items))
     }
 }
 
@@ -92,7 +107,11 @@ impl<T: 'static> Schema for Stack<T> {
 
     fn decode(&self, batch: &Batch, index: usize) -> Result<Vec<T>> {
         let (mut items, first) = (Vec::new(), index * self.len * self.item_len);
-        if self.item_len == 1 {
+        limits::reserve(&mut items, self.len)?;
+        if self.try_decode(batch, index, &mut items.spare_capacity_mut()[..self.len]) {
+            // SAFETY: that many were just filled.
+            unsafe { items.set_len(self.len) };
+        } else if self.item_len == 1 {
             self.items.decode_batch(batch, first..first + self.len, &mut items)?;
         } else {
             let mut by_item = Batch::new(&self.item_layout);
@@ -119,11 +138,18 @@ impl<T: 'static, const N: usize> Schema for Array<T, N> {
         self.0.layout().labelled::<[T; N]>()
     }
 
+    #[inline]
     fn encode(&self, items: &[T; N], batch: &mut Batch) -> Result<()> {
         self.0.encode_items(items, batch)
     }
 
+    #[inline]
     fn decode(&self, batch: &Batch, index: usize) -> Result<[T; N]> {
+        let mut items = [const { MaybeUninit::uninit() }; N];
+        if self.0.try_decode(batch, index, &mut items) {
+            // SAFETY: all were just filled.
+            return Ok(unsafe { (&raw const items).cast::<[T; N]>().read() });
+        }
         to_array(self.0.decode(batch, index)?)
     }
 

@@ -4,8 +4,8 @@ use std::fmt::Debug;
 use std::marker::PhantomData;
 
 use h5la_core::Result;
+use h5la_core::storage::ensure;
 
-use crate::error::ensure;
 use crate::layout::kind;
 use crate::{Batch, BoxSchema, Hints, Layout, Schema, Storable, via};
 

@@ -2,14 +2,12 @@
 
 use std::any::type_name;
 use std::marker::PhantomData;
-use std::ops::Range;
 
 use h5la_core::Result;
 use h5la_core::mapper::{ContiguousOwned, Fill};
-use h5la_core::storage::View;
+use h5la_core::storage::ensure;
 
 use super::shaped::Shaped;
-use crate::error::{ensure, error};
 use crate::{
     Batch, BoxSchema, Hints, Layout, Plain, Schema, Source, Storable, StorableDense, Target, via,
 };
@@ -20,21 +18,6 @@ struct Dense<M, L> {
     /// Whether an `M` is nothing but its frame, as nalgebra's static matrices are.
     is_flat: bool,
     matrix: PhantomData<fn(M, L)>,
-}
-
-/// Makes a matrix of this shape from a range of a column's values.
-pub(super) fn from_frame<M: ContiguousOwned<L>, L>(
-    batch: &Batch,
-    range: Range<usize>,
-    shape: &[usize],
-) -> Result<M> {
-    let reversed: Vec<usize> = shape.iter().rev().copied().collect();
-    let frame = View::from_slice(batch.values::<M::Elem>(range)?).reshaped(&reversed);
-    Fill::copy(
-        &frame
-            .ok_or_else(|| error!(Corrupt, "the shape {shape:?} does not fit the values"))?
-            .reversed(),
-    )
 }
 
 impl<M: ContiguousOwned<L> + 'static, L: 'static> Dense<M, L> {
@@ -56,7 +39,9 @@ impl<M: ContiguousOwned<L> + 'static, L: 'static> Dense<M, L> {
         }
         let mut zeros = Batch::new(&Layout::scalar::<M::Elem>());
         zeros.buffer.extend(&vec![0u8; bytes]);
-        from_frame::<M, L>(&zeros, 0..len, dimensions).is_ok_and(|probe| {
+        let probe =
+            zeros.values(0..len).and_then(|zeros| Fill::from_column_major(zeros, dimensions));
+        probe.is_ok_and(|probe: M| {
             probe.strided().into_view().reversed().packed_start() == Some((&raw const probe).cast())
         })
     }
@@ -92,7 +77,7 @@ impl<M: ContiguousOwned<L> + 'static, L: 'static> Schema for Dense<M, L> {
             // SAFETY: an `M` is just these values, and its mapper builds one from any values.
             return Ok(unsafe { batch.values::<M::Elem>(range)?.as_ptr().cast::<M>().read() });
         }
-        from_frame(batch, range, &self.dimensions)
+        Fill::from_column_major(batch.values(range)?, &self.dimensions)
     }
 
     fn plain(&self) -> Option<Plain<M>> {

@@ -2,22 +2,19 @@
 
 use std::any::type_name;
 use std::fmt::Display;
+use std::ops::Range;
 
+use h5la_core::storage::error;
 use h5la_core::{Element, Result};
 
-use crate::error::error;
 use crate::layout::codec;
-use crate::{Batch, BoxSchema, Hints, Layout, Schema, Source, Target};
+use crate::{Batch, BoxSchema, Hints, Layout, Schema, Source, Target, limits};
 
-/// The variants of an enum `T` whose discriminants are stored as `R`. `#[derive(Record)]` expands
-/// to this.
-pub struct Enumeration<T: 'static, R: 'static> {
-    /// The name and discriminant of each variant.
-    pub variants: &'static [(&'static str, R)],
-    /// The discriminant of a value.
-    pub to_number: fn(&T) -> R,
-    /// The value that has a discriminant.
-    pub from_number: fn(R) -> Option<T>,
+/// The variants of an enum whose discriminants are stored as `R`.
+pub struct Enumeration<R: 'static, E, D> {
+    variants: &'static [(&'static str, R)],
+    to_number: E,
+    from_number: D,
 }
 
 /// The key of the note that names the variant with this discriminant.
@@ -25,7 +22,17 @@ pub(crate) fn variant_note(number: impl Display) -> String {
     format!("variant {number}")
 }
 
-impl<T, R: Element + Display + PartialEq> Enumeration<T, R> {
+impl<T, R, E, D> Enumeration<R, E, D>
+where
+    R: Element + Display + PartialEq,
+    E: Fn(&T) -> R + Send + Sync + 'static,
+    D: Fn(R) -> Option<T> + Send + Sync + 'static,
+{
+    /// Takes the name and discriminant of each variant, and the conversions each way.
+    pub fn new(variants: &'static [(&'static str, R)], to_number: E, from_number: D) -> Self {
+        Self { variants, to_number, from_number }
+    }
+
     /// The enum's schema.
     pub fn schema(self, hints: &Hints<'_>) -> Result<BoxSchema<T>> {
         hints.refuse_dimensions::<T>()?;
@@ -47,11 +54,17 @@ impl<T, R: Element + Display + PartialEq> Enumeration<T, R> {
     }
 }
 
+#[cold]
 fn unknown<T>(found: impl Display) -> h5la_core::Error {
     error!(Corrupt, "{found} is not a variant of {}", type_name::<T>())
 }
 
-impl<T, R: Element + Display> Schema for Enumeration<T, R> {
+impl<T, R, E, D> Schema for Enumeration<R, E, D>
+where
+    R: Element + Display + PartialEq,
+    E: Fn(&T) -> R + Send + Sync + 'static,
+    D: Fn(R) -> Option<T> + Send + Sync + 'static,
+{
     type Value = T;
 
     fn layout(&self) -> Layout {
@@ -68,5 +81,18 @@ impl<T, R: Element + Display> Schema for Enumeration<T, R> {
     fn decode(&self, batch: &Batch, index: usize) -> Result<T> {
         let number = batch.value(index)?;
         (self.from_number)(number).ok_or_else(|| unknown::<T>(number))
+    }
+
+    fn encode_batch(&self, values: &[T], batch: &mut Batch) -> Result<()> {
+        batch.push_each(values.iter().map(&self.to_number))
+    }
+
+    fn decode_batch(&self, batch: &Batch, range: Range<usize>, values: &mut Vec<T>) -> Result<()> {
+        let numbers = batch.values::<R>(range)?;
+        limits::reserve(values, numbers.len())?;
+        for &number in numbers {
+            values.push((self.from_number)(number).ok_or_else(|| unknown::<T>(number))?);
+        }
+        Ok(())
     }
 }

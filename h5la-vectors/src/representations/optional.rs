@@ -1,9 +1,10 @@
 //! `Option<T>`: a run of no items or one, in `values` and `stops`.
 
 use h5la_core::Result;
+use h5la_core::storage::error;
 
-use crate::error::error;
 use crate::layout::{VALUES, kind};
+use crate::plain::Inlined;
 use crate::{Batch, BoxSchema, Hints, Layout, Schema, Source, Storable, Target, via};
 
 /// The schema of an `Option`, given that of its content.
@@ -17,17 +18,20 @@ impl<S: Schema> Schema for Optional<S> {
         Layout::group(kind::OPTIONAL).with_items(VALUES, self.0.layout()).labelled::<Self::Value>()
     }
 
+    #[inline]
     fn encode(&self, value: &Self::Value, batch: &mut Batch) -> Result<()> {
         batch.end_run(value.is_some().into());
-        self.0.encode_batch(value.as_slice(), batch.member_mut(0))
+        value.as_ref().map_or(Ok(()), |item| self.0.encode(item, batch.member_mut(0)))
     }
 
+    #[inline]
     fn decode(&self, batch: &Batch, index: usize) -> Result<Self::Value> {
         item(batch, index)?.map(|item| self.0.decode(batch.member(0), item)).transpose()
     }
 }
 
 /// The index of an element's item, if it has one.
+#[inline]
 pub(crate) fn item(batch: &Batch, index: usize) -> Result<Option<usize>> {
     let run = batch.run(index)?;
     match run.len() {
@@ -40,7 +44,9 @@ pub(crate) fn item(batch: &Batch, index: usize) -> Result<Option<usize>> {
 impl<T: Storable<L>, L> Storable<via::Optional<L>> for Option<T> {
     fn schema(hints: &Hints<'_>) -> Result<BoxSchema<Self>> {
         let hints = hints.member(VALUES)?.with_dimensions(hints.declared_dimensions());
-        Ok(Box::new(Optional(T::schema(&hints)?)))
+        let item = T::schema(&hints)?;
+        let layout = item.layout();
+        Ok(Box::new(Optional(Inlined::new(item, &layout))))
     }
 
     fn write_field(&self, target: &Target<'_>) -> Result<()> {

@@ -4,9 +4,9 @@ use std::marker::PhantomData;
 
 use h5la_core::Result;
 
-use crate::error::in_field;
-use crate::layout::kind;
-use crate::{Batch, BoxSchema, Hints, Layout, Plain, Schema};
+use crate::layout::{in_field, kind};
+use crate::plain::Inlined;
+use crate::{Batch, BoxSchema, Hints, Layout, Schema};
 
 /// Builds the schema of a record, one field at a time. `#[derive(Record)]` expands to this.
 pub struct Fields<'a, T> {
@@ -19,16 +19,15 @@ pub struct Fields<'a, T> {
 pub struct Field<F> {
     name: String,
     position: usize,
-    schema: BoxSchema<F>,
-    /// Spares the commonest fields a call through `schema`.
-    plain: Option<Plain<F>>,
+    schema: Inlined<F>,
 }
 
-struct Record<T, S> {
+/// The two functions are type parameters, so that they are inlined into the loops over a batch.
+struct Record<S, E, D> {
     layout: Layout,
     fields: S,
-    encode: fn(&S, &T, &mut Batch) -> Result<()>,
-    decode: fn(&S, &Batch, usize) -> Result<T>,
+    encode: E,
+    decode: D,
 }
 
 impl<'a, T: 'static> Fields<'a, T> {
@@ -56,9 +55,9 @@ impl<'a, T: 'static> Fields<'a, T> {
         let position = self.layout.members().len();
         let layout = std::mem::replace(&mut self.layout, Layout::group(kind::RECORD));
         let field_layout = schema.layout();
-        let plain = schema.plain().filter(|plain| plain.fits(&field_layout));
+        let schema = Inlined::new(schema, &field_layout);
         self.layout = layout.with_member(name, field_layout);
-        Ok(Field { name: name.to_owned(), position, schema, plain })
+        Ok(Field { name: name.to_owned(), position, schema })
     }
 
     /// Completes the schema. `fields` holds what [`add`](Self::add) returned, and the two
@@ -66,8 +65,8 @@ impl<'a, T: 'static> Fields<'a, T> {
     pub fn finish<S: Send + Sync + 'static>(
         self,
         fields: S,
-        encode: fn(&S, &T, &mut Batch) -> Result<()>,
-        decode: fn(&S, &Batch, usize) -> Result<T>,
+        encode: impl Fn(&S, &T, &mut Batch) -> Result<()> + Send + Sync + 'static,
+        decode: impl Fn(&S, &Batch, usize) -> Result<T> + Send + Sync + 'static,
     ) -> BoxSchema<T> {
         let is_empty = self.layout.members().is_empty();
         let layout = if is_empty { super::constant::layout::<T>() } else { self.layout };
@@ -80,9 +79,6 @@ impl<F: 'static> Field<F> {
     #[inline(always)]
     pub fn encode(&self, value: &F, record: &mut Batch) -> Result<()> {
         let batch = record.member_mut(self.position);
-        if self.plain.as_ref().is_some_and(|plain| plain.try_encode(value, batch)) {
-            return Ok(());
-        }
         self.schema.encode(value, batch).map_err(|error| in_field(&self.name, error))
     }
 
@@ -90,24 +86,28 @@ impl<F: 'static> Field<F> {
     #[inline(always)]
     pub fn decode(&self, record: &Batch, index: usize) -> Result<F> {
         let batch = record.member(self.position);
-        match self.plain.as_ref().and_then(|plain| plain.try_decode(batch, index)) {
-            Some(value) => Ok(value),
-            None => self.schema.decode(batch, index).map_err(|error| in_field(&self.name, error)),
-        }
+        self.schema.decode(batch, index).map_err(|error| in_field(&self.name, error))
     }
 }
 
-impl<T: 'static, S: Send + Sync + 'static> Schema for Record<T, S> {
+impl<T, S, E, D> Schema for Record<S, E, D>
+where
+    S: Send + Sync + 'static,
+    E: Fn(&S, &T, &mut Batch) -> Result<()> + Send + Sync + 'static,
+    D: Fn(&S, &Batch, usize) -> Result<T> + Send + Sync + 'static,
+{
     type Value = T;
 
     fn layout(&self) -> Layout {
         self.layout.clone()
     }
 
+    #[inline(always)]
     fn encode(&self, value: &T, batch: &mut Batch) -> Result<()> {
         (self.encode)(&self.fields, value, batch)
     }
 
+    #[inline(always)]
     fn decode(&self, batch: &Batch, index: usize) -> Result<T> {
         (self.decode)(&self.fields, batch, index)
     }

@@ -4,11 +4,10 @@
 use std::marker::PhantomData;
 
 use h5la_core::Result;
-use h5la_core::mapper::ContiguousOwned;
+use h5la_core::mapper::{ContiguousOwned, Fill};
+use h5la_core::storage::{ensure, error};
 
-use super::dense::from_frame;
 use super::ragged;
-use crate::error::{ensure, error};
 use crate::layout::{VALUES, kind};
 use crate::{Batch, Layout, Schema, limits};
 
@@ -83,6 +82,6 @@ impl<M: ContiguousOwned<L> + 'static, L: 'static> Schema for Shaped<M, L> {
             None => to_shape(batch.member(1).member(0).values(batch.member(1).run(index)?)?)?,
         };
         check_shape(&shape, run.len())?;
-        from_frame(batch.member(0), run, &shape)
+        Fill::from_column_major(batch.member(0).values(run)?, &shape)
     }
 }

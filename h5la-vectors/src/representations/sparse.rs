@@ -4,11 +4,11 @@
 use std::marker::PhantomData;
 
 use h5la_core::mapper::{SparseOwned, SparseRef};
+use h5la_core::storage::{ensure, error};
 use h5la_core::{ErrorKind, Orientation, Result};
 
 use super::ragged;
 use super::shaped::{push_shape, to_shape};
-use crate::error::{ensure, error};
 use crate::layout::kind;
 use crate::{
     Batch, BoxSchema, Hints, Layout, Schema, Source, Storable, StorableSparse, Target, via,

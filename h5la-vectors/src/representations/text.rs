@@ -1,8 +1,8 @@
 //! Strings as variable-length UTF-8, and characters as 32-bit code points.
 
 use h5la_core::Result;
+use h5la_core::storage::error;
 
-use crate::error::error;
 use crate::layout::codec;
 use crate::{Batch, BoxSchema, Hints, Layout, Schema, Source, Storable, Target, via};
 

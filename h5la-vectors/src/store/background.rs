@@ -1,6 +1,6 @@
 //! Writing one buffer on another thread while the caller fills the next.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use h5la_core::Result;
 use h5la_core::storage::exclusively;
@@ -31,17 +31,25 @@ fn run<T>(job: &Mutex<Job>, then: impl FnOnce(&mut Job) -> T) -> T {
     })
 }
 
-impl Background {
-    pub fn is_worthwhile() -> bool {
-        rayon::current_num_threads() > 1
-    }
+/// Lets another thread do a write, unless its owner has by then.
+pub(super) struct Offer(Weak<Mutex<Job>>);
 
-    pub fn start(batch: Batch, write: Write) -> Self {
+pub(super) fn is_worthwhile() -> bool {
+    rayon::current_num_threads() > 1
+}
+
+/// Asks the pool to do these writes, in order.
+pub(super) fn start(offers: Vec<Offer>) {
+    let jobs = offers.into_iter().filter_map(|offer| offer.0.upgrade());
+    rayon::spawn(move || jobs.for_each(|job| run(&job, |_| ())));
+}
+
+impl Background {
+    pub fn new(batch: Batch, write: Write) -> (Self, Offer) {
         let job =
             Arc::new(Mutex::new(Job { write: Some(write), batch: Some(batch), outcome: Ok(()) }));
-        let offered = Arc::downgrade(&job);
-        rayon::spawn(move || offered.upgrade().iter().for_each(|job| run(job, |_| ())));
-        Self(job)
+        let offer = Offer(Arc::downgrade(&job));
+        (Self(job), offer)
     }
 
     pub fn wait(&self) -> Result<()> {

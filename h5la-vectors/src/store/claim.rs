@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use h5la_core::Result;
-use h5la_core::storage::{Node, ObjectId};
-
-use crate::error::ensure;
+use h5la_core::storage::{Node, ObjectId, ensure};
 
 /// The right to append to a vector, until it is dropped.
 pub(super) struct Claim(ObjectId);

@@ -1,48 +1,18 @@
 //! One appendable dataset: a column, or a group's `stops`.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use h5la_core::storage::{
-    Array, ArraySpec, Compression, FileEnd, Node, View, ViewMut, exclusively,
-};
+use h5la_core::storage::{Array, Compression, View, ViewMut, ensure, exclusively};
 use h5la_core::{ElementType, Layout as DatasetLayout, Result};
 
-use super::SPELLING;
-use super::background::Background;
+use super::background::{Background, Offer};
+use super::chunking::Chunking;
 use super::entries::node_of;
+use super::space::Space;
 use crate::compatibility::same_element;
-use crate::error::ensure;
 use crate::layout::Column;
 use crate::{Batch, Layout, limits};
-
-/// No chunk is larger, whatever the user asks for.
-const LARGEST_CHUNK_BYTES: usize = 1 << 20;
-
-/// How a new vector's datasets are cut and compressed.
-#[derive(Clone, Copy)]
-pub(crate) struct Chunking {
-    pub rows: Option<usize>,
-    pub bytes: usize,
-    pub compression: Option<Compression>,
-}
-
-impl Chunking {
-    fn shape(&self, column: &Column) -> Vec<usize> {
-        let row_bytes = column.row_bytes();
-        let rows = self.rows.unwrap_or(self.bytes / row_bytes).min(LARGEST_CHUNK_BYTES / row_bytes);
-        let mut chunk = shape_of(column, rows.max(1));
-        let size = row_bytes / column.row_len();
-        while chunk.iter().product::<usize>() * size > LARGEST_CHUNK_BYTES {
-            let Some(slowest) = chunk.iter_mut().find(|len| **len > 1) else { break };
-            *slowest = slowest.div_ceil(2);
-        }
-        chunk
-    }
-}
-
-fn shape_of(column: &Column, rows: usize) -> Vec<usize> {
-    [rows].into_iter().chain(column.dimensions.iter().rev().copied()).collect()
-}
 
 pub(super) struct Dataset {
     pub array: Array,
@@ -56,21 +26,17 @@ pub(super) struct Dataset {
     /// A write in the background, and its first row.
     writing: Option<(usize, Background)>,
     spare: Option<Batch>,
-    padding_allowance: usize,
 }
 
-/// Makes an unnamed dataset with no rows.
-pub(super) fn create(file: &Node, column: &Column, chunking: &Chunking) -> Result<Array> {
-    let mut spec = ArraySpec::new(column.element.clone(), &shape_of(column, 0)).appendable();
-    spec.spelling = SPELLING;
-    spec.storage.chunk = Some(chunking.shape(column));
-    // A column of strings holds only references to them, which are not worth compressing.
-    spec.storage.compression = chunking.compression.filter(|_| column.element != ElementType::Text);
-    Array::create_resizable(file, &spec)
-}
-
-fn write(array: &Array, column: &Column, rows: Range<usize>, batch: &Batch) -> Result<()> {
-    let shape = shape_of(column, rows.len());
+/// Writes a batch of a column to rows that have just been added.
+fn write(
+    array: &Array,
+    column: &Column,
+    rows: Range<usize>,
+    batch: &Batch,
+    space: &Space,
+) -> Result<()> {
+    let shape = column.dataset_shape(rows.len());
     let mut origin = vec![0; shape.len()];
     origin[0] = rows.start;
     if column.element == ElementType::Text {
@@ -80,7 +46,17 @@ fn write(array: &Array, column: &Column, rows: Range<usize>, batch: &Batch) -> R
     // SAFETY: the buffer holds just that many valid values of that type.
     let view =
         unsafe { View::from_raw_parts(batch.buffer.as_ptr(), column.element.clone(), &shape) };
-    array.write(&origin, &view)
+    if !array.filters().is_empty() {
+        return array.write_new_rows(rows.start, &view);
+    }
+    // With no chunks to compress, more threads would only queue for libhdf5's lock.
+    exclusively(|| {
+        if let DatasetLayout::Chunked(chunk) = array.layout() {
+            let chunks = rows.end.div_ceil(chunk[0]) - rows.start.div_ceil(chunk[0]);
+            space.prepare(chunks, chunk[0].saturating_mul(column.row_bytes()))?;
+        }
+        array.write(&origin, &view)
+    })
 }
 
 impl Dataset {
@@ -92,19 +68,19 @@ impl Dataset {
             "expected {}, but the file has {element}",
             column.element
         );
-        let expected = shape_of(column, rows);
+        let expected = column.dataset_shape(rows);
         let is_enough =
             shape.first().is_some_and(|&len| len >= rows) && shape[1..] == expected[1..];
         ensure!(is_enough, Corrupt, "{path:?} has shape {shape:?}, but {expected:?} is needed");
         Ok(Self {
-            array,
+            // Counted rows never change, and neighbouring reads often share a compressed chunk.
+            array: if array.filters().is_empty() { array } else { array.keeping_chunks() },
             path,
             column: column.clone(),
             rows,
             rescued: None,
             writing: None,
             spare: None,
-            padding_allowance: 0,
         })
     }
 
@@ -157,8 +133,9 @@ impl Dataset {
                 _ => None,
             }
         });
-        let chunking = Chunking { rows: self.chunk_rows(), bytes: 1 << 16, compression };
-        create(node_of(&self.array), &self.column, &chunking)
+        let chunking =
+            Chunking { rows: self.chunk_rows(), bytes: 1 << 16, compression, may_align: false };
+        chunking.create_dataset(node_of(&self.array), &self.column)
     }
 
     /// Takes the vulnerable rows from the copy that was made of their chunk.
@@ -166,10 +143,8 @@ impl Dataset {
         if let Some(rows) =
             self.vulnerable_rows().filter(|_| self.column.element != ElementType::Text)
         {
-            let mut batch = self.new_batch();
-            Self::new(copy, self.path.clone(), &self.column, rows.len())?
-                .read(0..rows.len(), &mut batch)?;
-            self.rescued = Some((rows.start, batch));
+            let copy = Self::new(copy, self.path.clone(), &self.column, rows.len())?;
+            self.rescued = Some((rows.start, copy.read_batch(0..rows.len())?));
         }
         Ok(())
     }
@@ -179,41 +154,38 @@ impl Dataset {
     }
 
     pub fn resize(&mut self, rows: usize) -> Result<()> {
-        self.array.resize(&shape_of(&self.column, rows))?;
+        self.array.resize(&self.column.dataset_shape(rows))?;
         self.rows = rows;
         Ok(())
     }
 
     /// Appends a batch that holds this many rows of this column.
-    pub fn append(&mut self, batch: &Batch, rows: usize, end: &FileEnd) -> Result<()> {
+    pub fn append(&mut self, batch: &Batch, rows: usize, space: &Space) -> Result<()> {
         if rows == 0 {
             return Ok(());
         }
-        let first = self.grow(rows, end)?;
-        self.transfer(|| write(&self.array, &self.column, first..first + rows, batch))
+        self.resize(self.rows + rows)?;
+        write(&self.array, &self.column, self.rows - rows..self.rows, batch, space)
     }
 
-    /// Whether writing is a plain copy, which leaves the other cores idle.
-    pub fn suits_background(&self) -> bool {
-        self.column.element != ElementType::Text
-            && !self.is_filtered()
-            && Background::is_worthwhile()
+    /// Whether writing this batch is a sizeable plain copy, which leaves the other cores idle.
+    pub fn suits_background(&self, batch: &Batch) -> bool {
+        const WORTHWHILE_BYTES: usize = 16 << 10;
+        batch.buffer.len() >= WORTHWHILE_BYTES && !self.is_filtered()
     }
 
-    /// As [`append`](Self::append), but returns at once, and leaves another batch in its place.
-    pub fn append_in_background(
-        &mut self,
-        batch: &mut Batch,
-        rows: usize,
-        end: &FileEnd,
-    ) -> Result<()> {
-        let first = self.grow(rows, end)?;
-        let (array, column) = (self.array.clone(), self.column.clone());
+    /// Takes the batch of the last rows, to be written later, and leaves another in its place.
+    pub fn write_in_background(&mut self, batch: &mut Batch, space: &Arc<Space>) -> Offer {
+        let rows = self.rows - batch.buffer.len() / self.column.row_bytes()..self.rows;
+        let (first, array, column, space) =
+            (rows.start, self.array.clone(), self.column.clone(), space.clone());
         let spare = self.spare.take().unwrap_or_else(|| self.new_batch());
-        let write =
-            Box::new(move |batch: &Batch| write(&array, &column, first..first + rows, batch));
-        self.writing = Some((first, Background::start(std::mem::replace(batch, spare), write)));
-        Ok(())
+        let (background, offer) = Background::new(
+            std::mem::replace(batch, spare),
+            Box::new(move |batch| write(&array, &column, rows, batch, &space)),
+        );
+        self.writing = Some((first, background));
+        offer
     }
 
     /// Waits for a write in the background. If it failed, its rows stay readable in memory.
@@ -227,42 +199,13 @@ impl Dataset {
         outcome
     }
 
-    /// Adds unwritten rows, and returns the index of the first.
-    fn grow(&mut self, rows: usize, end: &FileEnd) -> Result<usize> {
-        let first = self.rows;
-        self.resize(first + rows)?;
-        self.prepare_space(first, end).map(|()| first)
-    }
-
-    /// Makes the writing of the chunks that come after `old_rows` cheaper for the kernel.
-    fn prepare_space(&mut self, old_rows: usize, end: &FileEnd) -> Result<()> {
-        /// From this size on, it pays for its system calls.
-        const WORTHWHILE_BYTES: usize = 64 << 10;
-        /// Padding may add one part in this many to the file.
-        const PADDING_SHARE: usize = 32;
-        let new_chunks =
-            self.chunk_rows().map_or(0, |len| self.rows.div_ceil(len) - old_rows.div_ceil(len));
-        let bytes = new_chunks.saturating_mul(self.chunk_bytes());
-        if bytes < WORTHWHILE_BYTES
-            || self.is_filtered()
-            || self.column.element == ElementType::Text
-        {
-            return Ok(());
-        }
-        if self.chunk_bytes().is_power_of_two() {
-            self.padding_allowance += bytes / PADDING_SHARE;
-            self.padding_allowance -= end.align(self.chunk_bytes(), self.padding_allowance)?;
-        }
-        end.preallocate(bytes)
-    }
-
-    /// With no chunks to compress, more threads would only queue for libhdf5's lock.
-    fn transfer(&self, transfer: impl FnOnce() -> Result<()>) -> Result<()> {
-        if self.is_filtered() { transfer() } else { exclusively(transfer) }
-    }
-
     fn ranges(&self, rows: Range<usize>) -> Vec<Range<usize>> {
         [rows].into_iter().chain(self.column.dimensions.iter().rev().map(|&len| 0..len)).collect()
+    }
+
+    pub fn read_batch(&self, rows: Range<usize>) -> Result<Batch> {
+        let mut batch = self.new_batch();
+        self.read(rows, &mut batch).map(|()| batch)
     }
 
     /// Adds rows to a batch of this column.
@@ -308,7 +251,7 @@ impl Dataset {
             .clamp(1, self.chunk_rows().unwrap_or(usize::MAX).saturating_mul(LARGEST_READ_CHUNKS));
         rows.clone().step_by(piece).try_for_each(|start| {
             let len = piece.min(rows.end - start);
-            let (element, shape) = (self.column.element.clone(), shape_of(&self.column, len));
+            let (element, shape) = (self.column.element.clone(), self.column.dataset_shape(len));
             // SAFETY: by the caller's word.
             let room = unsafe {
                 ViewMut::from_raw_parts(
@@ -317,7 +260,9 @@ impl Dataset {
                     &shape,
                 )
             };
-            self.transfer(|| self.array.read(&self.ranges(start..start + len), room))
+            let read = || self.array.read(&self.ranges(start..start + len), room);
+            // As on writing, only chunks to decompress are work for other threads.
+            if self.is_filtered() { read() } else { exclusively(read) }
         })
     }
 }

@@ -1,10 +1,9 @@
 //! The small datasets that make up a vector's metadata.
 
-use h5la_core::storage::{Array, ArraySpec, Node, NodeKind, TextStyle, View};
+use h5la_core::storage::{Array, ArraySpec, Node, NodeKind, TextStyle, View, ensure, error};
 use h5la_core::{Element, ElementType, Result};
 
 use super::SPELLING;
-use crate::error::{ensure, error};
 use crate::limits;
 
 /// Gives a new array its name.
@@ -74,8 +73,9 @@ pub(super) fn read_values<T: Element>(group: &Node, name: &str) -> Result<Vec<T>
 pub(super) struct Counter(Array);
 
 impl Counter {
-    pub fn create(group: &Node, name: &str) -> Result<()> {
-        link(group, name, &Array::create_counter(group)?)
+    pub fn create(group: &Node, name: &str) -> Result<Self> {
+        let array = Array::create_counter(group)?;
+        link(group, name, &array).map(|()| Self(array))
     }
 
     pub fn open(group: &Node, name: &str) -> Result<Self> {

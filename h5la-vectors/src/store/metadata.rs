@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use h5la_core::storage::{Array, Node, NodeKind, ObjectId, VECTOR_FORMAT as FORMAT, is_vector};
+use h5la_core::storage::{
+    Array, Node, NodeKind, ObjectId, VECTOR_FORMAT as FORMAT, ensure, error, is_vector,
+};
 use h5la_core::{ElementType, Result};
 
 use super::entries::*;
 use super::{COUNT, DATA, METADATA};
-use crate::error::{ensure, error, in_field};
-use crate::layout::{Layout, Member, STOPS, VALUES, check_name, kind};
+use crate::layout::{Layout, Member, STOPS, VALUES, check_name, in_field, kind};
 use crate::limits;
 
 const VERSION: i64 = 1;

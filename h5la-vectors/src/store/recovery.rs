@@ -13,11 +13,11 @@
 //! writer will use. So the datasets of an interrupted vector are copied before it grows again.
 
 use h5la_core::Result;
-use h5la_core::storage::{Array, FileEnd, Node, NodeKind, SwmrRole};
+use h5la_core::storage::{Array, Node, NodeKind, SwmrRole, ensure};
 
 use super::dataset::Dataset;
 use super::entries::{Counter, link, node_of, required};
-use crate::error::ensure;
+use super::space::Space;
 
 const RECOVERY: &str = "h5la_recovery";
 const STATE: &str = "state";
@@ -38,10 +38,11 @@ pub(super) struct Recovery {
 }
 
 impl Recovery {
-    pub fn create(metadata: &Node, datasets: &[&Dataset]) -> Result<()> {
+    pub fn create(metadata: &Node, datasets: &[&Dataset]) -> Result<Self> {
         let group = metadata.create_group(RECOVERY)?;
-        Counter::create(&group, STATE)?;
-        group.link(TAILS, &new_tails(&group, datasets)?)
+        let state = Counter::create(&group, STATE)?;
+        group.link(TAILS, &new_tails(&group, datasets)?)?;
+        Ok(Self { group, state })
     }
 
     pub fn open(metadata: &Node) -> Result<Option<Self>> {
@@ -90,14 +91,12 @@ impl Recovery {
             .iter()
             .filter_map(|dataset| Some((dataset, dataset.vulnerable_rows()?)))
             .collect();
-        // For the sake of followers, libhdf5 itself leaves the old chunks where they are.
+        // For the sake of followers, a rewritten chunk goes elsewhere and the old one stays.
         if vulnerable.is_empty() || self.group.swmr_role()? == SwmrRole::Writer {
             return Ok(());
         }
         for (dataset, rows) in vulnerable {
-            let mut origin = vec![0; dataset.array.shape().len()];
-            origin[0] = rows.start;
-            dataset.array.copy_chunk(&origin, &self.tail(dataset)?)?;
+            dataset.array.copy_chunk(rows.start, &self.tail(dataset)?)?;
         }
         self.group.flush_file()?;
         self.set_phase(count, Phase::TailsCopied)
@@ -138,13 +137,13 @@ fn new_tails(file: &Node, datasets: &[&Dataset]) -> Result<Node> {
 }
 
 /// Replaces each dataset below `data` with a copy of the rows that count.
-pub(super) fn rebuild(data: &Node, datasets: &[&Dataset]) -> Result<()> {
+pub(super) fn rebuild(data: &Node, datasets: &[&Dataset], space: &Space) -> Result<()> {
     const BLOCK_BYTES: usize = 4 << 20;
     const BLOCK_STRINGS: usize = 4096;
     let create =
         || datasets.iter().map(|dataset| dataset.create_alike()).collect::<Result<Vec<_>>>();
-    let (mut copies, end) = (Vec::new(), FileEnd::of(data)?);
-    end.check_room(super::room_for(0, datasets))?;
+    let mut copies = Vec::new();
+    space.check_room(0, datasets)?;
     for (dataset, array) in datasets.iter().zip(data.with_append_only_indexes(create)?) {
         let mut copy = Dataset::new(array, String::new(), &dataset.column, 0)?;
         let is_text = dataset.column.element == h5la_core::ElementType::Text;
@@ -154,10 +153,10 @@ pub(super) fn rebuild(data: &Node, datasets: &[&Dataset]) -> Result<()> {
             BLOCK_BYTES / dataset.column.row_bytes()
         };
         while copy.rows < dataset.rows {
-            let (rows, mut batch) = (block.clamp(1, dataset.rows - copy.rows), dataset.new_batch());
-            dataset.read(copy.rows..copy.rows + rows, &mut batch)?;
-            end.check_room(super::room_for(batch.stored_bytes(), &[&copy]))?;
-            copy.append(&batch, rows, &end)?;
+            let rows = block.clamp(1, dataset.rows - copy.rows);
+            let batch = dataset.read_batch(copy.rows..copy.rows + rows)?;
+            space.check_room(batch.stored_bytes(), &[&copy])?;
+            copy.append(&batch, rows, space)?;
             copy.array.flush()?;
         }
         copies.push(copy);

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use h5la_core::Result;
 
-use crate::{Batch, H5Vec};
+use super::H5Vec;
+use crate::store::Block;
 
 /// The iterator of [`H5Vec::iter`]. An element that cannot be decoded is an error in its place;
 /// a block that cannot be read is an error that ends the iteration.
@@ -14,14 +15,14 @@ pub struct Iter<'a, T: 'static> {
     vector: &'a H5Vec<T>,
     rest: Range<usize>,
     /// Boxed so that the iterator's own fields can stay in registers.
-    block: Box<Batch>,
+    block: Box<Block>,
     /// The elements that `block` holds. It never starts after `rest`.
     held: Range<usize>,
 }
 
 impl<'a, T> Iter<'a, T> {
     pub(crate) fn new(vector: &'a H5Vec<T>) -> Self {
-        let block = Box::new(Batch::new(vector.layout()));
+        let block = Box::new(Block::new(vector.layout(), 16));
         Self { vector, rest: 0..vector.len(), block, held: 0..0 }
     }
 }
@@ -49,10 +50,10 @@ impl<T> Iterator for Iter<'_, T> {
         if *is_plain {
             // SAFETY: the block holds a row for each of `held`, and a row is a `T` that is `Copy`.
             return Some(Ok(unsafe {
-                self.block.buffer.as_ptr().cast::<T>().add(within).read_unaligned()
+                self.block.batch.buffer.as_ptr().cast::<T>().add(within).read_unaligned()
             }));
         }
-        Some(schema.decode(&self.block, within).map_err(|error| store.locate(error)))
+        Some(schema.decode(&self.block.batch, within).map_err(|error| store.locate(error)))
     }
 
     fn nth(&mut self, skipped: usize) -> Option<Result<T>> {
@@ -63,6 +64,15 @@ impl<T> Iterator for Iter<'_, T> {
     fn size_hint(&self) -> (usize, Option<usize>) {
         // No lower bound: the length comes from the file, and `collect` would allocate for it.
         (0, Some(self.rest.len()))
+    }
+}
+
+impl<'a, T> IntoIterator for &'a H5Vec<T> {
+    type Item = Result<T>;
+    type IntoIter = Iter<'a, T>;
+
+    fn into_iter(self) -> Iter<'a, T> {
+        self.iter()
     }
 }
 
