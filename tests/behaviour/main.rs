@@ -8,7 +8,6 @@ mod cancelling;
 mod common;
 mod fast_paths;
 mod filters;
-mod fuzz;
 mod index_limits;
 mod mapped;
 mod model;

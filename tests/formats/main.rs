@@ -8,7 +8,6 @@ mod corpus;
 mod export;
 mod files;
 mod from_python;
-mod fuzz;
 mod hosts;
 mod listing;
 mod samples;

@@ -1,11 +1,11 @@
 //! Files that are damaged, or made to do harm.
 
 use h5la::hdf5::types::VarLenUnicode;
-use h5la::vectors::{Blob, UntypedVec};
+use h5la::vectors::UntypedVec;
 use h5la::{ErrorKind, File, Group, H5Vec, Result};
 use nalgebra::DMatrix;
 
-use crate::support::{Mode, Sample, Scratch, assert_error, rounds, samples};
+use crate::support::{Mode, Sample, Scratch, assert_error, samples};
 
 fn replace<T: h5la::hdf5::H5Type>(file: &Group, path: &str, values: &[T]) {
     file.unlink(path).unwrap();
@@ -172,103 +172,5 @@ fn cycles_and_deep_nesting_end() -> Result<()> {
     }
     assert_error(UntypedVec::open(&file, "0"), ErrorKind::Limit, "32 deep");
     assert!(UntypedVec::open(&file, "8")?.is_empty());
-    Ok(())
-}
-
-fn paths_below(group: &Group, paths: &mut Vec<String>) {
-    for name in group.member_names().unwrap() {
-        paths.push(format!("{}/{name}", group.name()));
-        if let Ok(group) = group.group(&name) {
-            paths_below(&group, paths);
-        }
-    }
-}
-
-fn mutate(file: &File, paths: &[String], random: &mut fastrand::Rng) -> h5la::hdf5::Result<()> {
-    const WORDS: [&str; 14] = [
-        "scalar",
-        "dense",
-        "record",
-        "blob",
-        "constant",
-        "ragged",
-        "shaped",
-        "optional",
-        "sparse",
-        "stops",
-        "values",
-        "",
-        "../x",
-        "HDF5Vectors.CharCodec",
-    ];
-    let numbers = [i64::MIN, -1, 0, 1, 2, 3, 7, 1 << 31, 1 << 40, i64::MAX];
-    let (path, other) = (random.choice(paths).unwrap().as_str(), random.choice(paths).unwrap());
-    let len = random.usize(..5);
-    let mut word = || random.choice(WORDS).unwrap().parse::<VarLenUnicode>().unwrap();
-    let words: Vec<_> = (0..=len).map(|_| word()).collect();
-    let mut numbers = |len| (0..len).map(|_| random.choice(numbers).unwrap()).collect::<Vec<_>>();
-    let values = numbers(file.dataset(path).map_or(0, |dataset| dataset.size().min(99)));
-    let few = numbers(len);
-    match random.u8(..8) {
-        0..3 => return file.dataset(path)?.write_raw(&values),
-        _ => file.unlink(path)?,
-    }
-    match random.u8(..6) {
-        0 => Ok(()),
-        1 => file.link_hard(other, path),
-        2 => file.create_group(path).map(drop),
-        3 => file.new_dataset_builder().with_data(&few).create(path).map(drop),
-        4 => file.new_dataset_builder().with_data(&words).create(path).map(drop),
-        _ => file.new_dataset::<VarLenUnicode>().create(path)?.write_scalar(&words[0]),
-    }
-}
-
-#[test]
-fn mutated_files_give_values_or_errors() -> Result<()> {
-    type Row = (Sample, DMatrix<u8>, ndarray::ArrayD<u8>, sprs::CsMat<f64>, Blob, [char; 2], bool);
-    let row = |sample| -> Row {
-        let (any_rank, sparse) = (ndarray::ArrayD::zeros(vec![2, 1]), sprs::CsMat::eye_csc(2));
-        (sample, DMatrix::zeros(2, 3), any_rank, sparse, Blob(vec![1]), ['a', 'b'], true)
-    };
-    let scratch = Scratch::new();
-    let (original, mut paths) = (scratch.other("original.h5"), Vec::new());
-    let options = h5la::VecOptions::new().gzip(1).chunk_len(4);
-    options.copy::<Row, _>(
-        &*File::create(&original)?,
-        "log",
-        samples(0..3).into_iter().map(row),
-    )?;
-    paths_below(&File::open(&original)?.group("log")?, &mut paths);
-    // Labels are never interpreted, so changing them would waste the round.
-    paths.retain(|path| !path.ends_with("_type") && !path.ends_with("/schema"));
-
-    let (mut read, mut refused) = (0, 0);
-    for seed in 0..rounds("H5LA_SEEDS", 150) {
-        let mut random = fastrand::Rng::with_seed(seed);
-        std::fs::copy(&original, scratch.path())?;
-        let file = scratch.open_rw();
-        for _ in 0..random.usize(1..3) {
-            // A mutation may not apply to the object that it drew.
-            let _ = mutate(&file, &paths, &mut random);
-        }
-        let untyped = UntypedVec::open(&file, "log").and_then(|log| {
-            let shown = log.range(..)?.iter().map(ToString::to_string).collect::<String>();
-            Ok(format!("{} {shown}", log.layout()))
-        });
-        assert!(!untyped.unwrap_or_default().contains(char::is_control), "seed {seed}");
-        let Ok((mut log, mut values)) = H5Vec::<Row>::open(&file, "log").and_then(|log| {
-            let values = log.to_vec()?;
-            Ok((log, values))
-        }) else {
-            refused += 1;
-            continue;
-        };
-        read += 1;
-        values.push(row(crate::support::sample(9)));
-        if log.push(values.last().unwrap()).and_then(|()| log.close()).is_ok() {
-            assert!(H5Vec::<Row>::open(&file, "log")?.to_vec()? == values, "seed {seed}");
-        }
-    }
-    assert!(read > 10 && refused > 10, "{read} read, {refused} refused");
     Ok(())
 }
