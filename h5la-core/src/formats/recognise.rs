@@ -22,26 +22,24 @@ pub(crate) fn recognise(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
 }
 
 fn dataset(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
-    let (array, identity) = (Array::open(node.clone())?, node.identity()?);
-    if identity.has_attributes
-        && let Some((order, is_row)) = native::marked_order(node)?
-    {
+    let (array, has_attributes) = (Array::open(node.clone())?, node.may_have_attributes()?);
+    if has_attributes && let Some((order, is_row)) = native::marked_order(node)? {
         return Ok((
             Format::H5la,
             Stored::Dense(StoredDense { is_row, ..StoredDense::new(array, order) }),
         ));
     }
-    if identity.has_attributes && matlab::is_variable(node)? {
+    if has_attributes && matlab::is_variable(node)? {
         return Ok((Format::Matlab, Stored::Dense(matlab::dense(node, array)?)));
     }
-    if let Some(format @ (Format::Jld | Format::Jld2)) = declared_format(node, identity)? {
+    if let Some(format @ (Format::Jld | Format::Jld2)) = declared_format(node, node.identity()?)? {
         return Ok((format, julia::describe(node, array)?));
     }
     let site = Site::of(node)?;
     if let Some(variable) = octave::owner(&site) {
         return Ok((Format::Octave, octave::describe(&variable)?));
     }
-    let is_element = identity.has_attributes && anndata::is_element(node)?;
+    let is_element = has_attributes && anndata::is_element(node)?;
     let (format, order) = if is_element || anndata::Slot::of(&site).is_some() {
         (Format::AnnData, Order::RowMajor)
     } else if loom::holds(&site) {

@@ -35,7 +35,7 @@ pub(crate) fn role(node: &Node) -> Result<Role> {
     if kind == NodeKind::Other || biom::is_annotation(&site) || seurat::is_annotation(&site) {
         return Ok(Role::Other);
     }
-    if identity.has_attributes {
+    if node.may_have_attributes()? {
         for marked_role in [anndata::marked_role, matlab::role, octave::role, h5sparse::role] {
             if let Some(role) = marked_role(node)? {
                 return Ok(role);

@@ -122,12 +122,12 @@ impl Container {
     /// The extents, or `None` for a null dataspace, which holds no value at all.
     pub fn shape(&self) -> Result<Option<Dims>> {
         let (space, mut extents) = (self.space()?, [0; limits::RANK]);
-        let rank = call!(H5Sget_simple_extent_ndims(space.0))? as usize;
-        ensure!(rank <= limits::RANK, Limit, "the object has {rank} axes");
+        // libhdf5 refuses a dataspace of more axes on decoding it.
+        let rank = call!(H5Sget_simple_extent_dims(space.0, extents.as_mut_ptr(), ptr::null_mut()))?
+            as usize;
         if rank == 0 && query!(H5Sget_simple_extent_type(space.0)) == H5S_class_t::H5S_NULL {
             return Ok(None);
         }
-        call!(H5Sget_simple_extent_dims(space.0, extents.as_mut_ptr(), ptr::null_mut()))?;
         let fit = |&len: &hsize_t| match isize::try_from(len) {
             Ok(len) => Ok(len as usize),
             Err(_) => Err(error!(Limit, "an axis of length {len} is too long to address")),

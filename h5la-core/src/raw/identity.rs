@@ -6,7 +6,7 @@ use std::{fs, io, ptr};
 use hdf5_metno::{IndexType, IterationOrder, LinkType};
 use hdf5_metno_sys::h5f::H5Fget_create_plist;
 use hdf5_metno_sys::h5i::H5Iget_name;
-use hdf5_metno_sys::h5o::{self, H5O_INFO_BASIC, H5O_INFO_NUM_ATTRS, H5O_info_t};
+use hdf5_metno_sys::h5o::{self, H5O_INFO_BASIC, H5O_info_t};
 use hdf5_metno_sys::h5p::H5Pget_userblock;
 
 use super::{Id, Node, call};
@@ -21,28 +21,34 @@ pub(crate) struct Identity {
 
     /// The number of hard links to the object.
     pub links: u32,
-    pub has_attributes: bool,
 }
 
 impl Node {
     pub(crate) fn identity(&self) -> Result<Identity> {
         // SAFETY: the struct holds only integers, and an enum for which zero is a value.
         let mut info: H5O_info_t = unsafe { std::mem::zeroed() };
-        let fields = H5O_INFO_BASIC | H5O_INFO_NUM_ATTRS;
+
         #[cfg(hdf5_1_12)]
         let address = {
-            call!(h5o::H5Oget_info3(self.id.0, &mut info, fields))?;
+            call!(h5o::H5Oget_info3(self.id.0, &mut info, H5O_INFO_BASIC))?;
             // SAFETY: a token is 16 plain bytes.
             unsafe { std::mem::transmute::<h5o::H5O_token_t, u128>(info.token) }
         };
         #[cfg(not(hdf5_1_12))]
         let address = {
-            call!(h5o::H5Oget_info2(self.id.0, &mut info, fields))?;
+            call!(h5o::H5Oget_info2(self.id.0, &mut info, H5O_INFO_BASIC))?;
             u128::from(info.addr)
         };
         #[allow(clippy::useless_conversion, reason = "a C long has 32 bits on Windows")]
         let file = info.fileno.into();
-        Ok(Identity { file, address, links: info.rc, has_attributes: info.num_attrs > 0 })
+        Ok(Identity { file, address, links: info.rc })
+    }
+
+    /// False only if the node has no attribute, which is quicker to learn than that it lacks one.
+    pub(crate) fn may_have_attributes(&self) -> Result<bool> {
+        const ATTRIBUTE: u64 = 1 << 12;
+        const ATTRIBUTE_INFO: u64 = 1 << 21;
+        Ok(self.message_types()? & (ATTRIBUTE | ATTRIBUTE_INFO) != 0)
     }
 
     /// The types of message in the node's header, as one bit for each number of the file format.

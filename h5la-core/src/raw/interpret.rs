@@ -3,7 +3,8 @@
 use std::sync::{Arc, LazyLock};
 
 use hdf5_metno::globals::{
-    H5T_NATIVE_B8, H5T_NATIVE_B16, H5T_NATIVE_B32, H5T_NATIVE_B64, H5T_NATIVE_INT,
+    H5T_NATIVE_B8, H5T_NATIVE_B16, H5T_NATIVE_B32, H5T_NATIVE_B64, H5T_NATIVE_DOUBLE,
+    H5T_NATIVE_INT,
 };
 use hdf5_metno_sys::h5t::*;
 
@@ -84,6 +85,11 @@ impl StoredType {
 
 fn interpret(stored: Datatype, depth: usize) -> Result<StoredType> {
     ensure!(depth <= limits::TYPE_DEPTH, Limit, "the type nests over {} deep", limits::TYPE_DEPTH);
+    // The commonest type takes one question rather than five.
+    if call!(H5Tequal(stored.id(), *H5T_NATIVE_DOUBLE))? > 0 {
+        let native = Datatype::predefined(*H5T_NATIVE_DOUBLE);
+        return Ok(StoredType { stored, ..StoredType::plain(ElementType::F64, native) });
+    }
     let (id, size) = (stored.id(), query!(H5Tget_size(stored.id())));
     let base = || interpret(Datatype::adopt(call!(H5Tget_super(id))?), depth + 1);
     match query!(H5Tget_class(id)) {
