@@ -89,6 +89,8 @@ pub enum Data {
     Measured,
     /// Every bit of the mantissa is random.
     Noise,
+    /// A smooth field rounded to one decimal, all of whose bytes have short repeats.
+    Rounded,
     /// Small counts, mostly zero.
     Counts,
 }
@@ -106,6 +108,9 @@ pub fn values<T: Number>(shape: [usize; 2], data: Data) -> Array2<T> {
                     / 4.0
             }
             Data::Noise => rng.f64(),
+            Data::Rounded => {
+                ((row as f64 / 50.0).sin() * (col as f64 / 70.0).cos() * 1e3).round() / 10.0
+            }
             Data::Counts => (-rng.f64().max(1e-9).ln() / 2.0).floor(),
         })
     })
@@ -264,6 +269,13 @@ pub fn run(bench: &mut Bench) {
         &["other order"],
     );
     case::<Array2<f64>, _, _, _>(bench, "ndarray f64 noise", [2000, 2000], Data::Noise, &["gzip"]);
+    case::<Array2<f64>, _, _, _>(
+        bench,
+        "ndarray f64 rounded",
+        [2000, 2000],
+        Data::Rounded,
+        &["gzip"],
+    );
     case::<DMatrix<f32>, _, _, _>(
         bench,
         "nalgebra f32 counts",

@@ -90,7 +90,7 @@ fn bad_options_are_refused() {
 
 /// A byte plane of one of the kinds that the gzip writer tells apart.
 fn plane(rng: &mut fastrand::Rng, len: usize) -> Vec<u8> {
-    let (kind, period, mut level) = (rng.u8(..8), rng.usize(300..20_000), rng.u8(..));
+    let (kind, period, mut level) = (rng.u8(..10), rng.usize(300..20_000), rng.u8(..));
     let mut plane: Vec<u8> = Vec::with_capacity(len);
     for index in 0..len {
         level = match kind {
@@ -100,8 +100,10 @@ fn plane(rng: &mut fastrand::Rng, len: usize) -> Vec<u8> {
             3 => rng.u8(..) * u8::from(rng.u8(..20) == 0),
             4 => level.wrapping_add(rng.u8(..7)).wrapping_sub(3),
             5 => (index / 100 % 7) as u8,
+            6 => (index / 250 * 4 % 100) as u8 + rng.u8(..8),
+            7 => (index % 250 / (1 + index / 250 % 9)) as u8,
             _ if index >= period => plane[index - period],
-            6 => rng.u8(..),
+            8 => rng.u8(..),
             _ => rng.u8(..4),
         };
         plane.push(level);

@@ -123,10 +123,7 @@ impl Codec {
             let output = output.take(zstd::zstd_safe::compress_bound(input.len()))?;
             return Ok(context.compress_to_buffer(input, output)?);
         }
-        let deflater = match &mut contexts.deflate {
-            Some(deflater) => deflater,
-            empty => empty.insert(Deflater::new(level)?),
-        };
+        let deflater = contexts.deflate.get_or_insert_with(|| Deflater::new(level));
         deflater.compress(input, planes, output)
     }
 }

@@ -19,18 +19,17 @@ const CHECKSUM_LEN: usize = 4;
 /// Above these levels the user asks for the smallest file, whatever it takes.
 const QUICK_LEVELS: std::ops::RangeInclusive<i32> = 1..=6;
 
+#[derive(Default)]
 pub(super) struct Deflater {
     level: i32,
-    searcher: Compressor,
-    /// By method, made on first use.
+    /// By method, each made on first use.
+    end_writers: [Option<Compressor>; Method::COUNT],
     piece_writers: [Option<Deflate>; Method::COUNT],
 }
 
 impl Deflater {
-    pub fn new(level: i32) -> Result<Self> {
-        let known = CompressionLvl::new(level)
-            .map_err(|_| error!(Corrupt, "{level} is not a gzip level"))?;
-        Ok(Self { level, searcher: Compressor::new(known), piece_writers: Default::default() })
+    pub fn new(level: i32) -> Self {
+        Self { level, ..Self::default() }
     }
 
     /// Compresses `input`, which consists of this many planes, and returns the length.
@@ -39,7 +38,11 @@ impl Deflater {
         let is_planned = QUICK_LEVELS.contains(&self.level) && plane_len >= planes::SHORTEST;
         // No coding adds an eighth, and LZ4, whose trials use this room too, adds less.
         let output = output.take(input.len() + input.len() / 8 + 1024)?;
-        let methods = if is_planned { self.plan(input, plane_len, output)? } else { Vec::new() };
+        let (methods, search) = if is_planned {
+            self.plan(input, plane_len, output)?
+        } else {
+            (Vec::new(), Method::Search)
+        };
 
         output[..HEADER.len()].copy_from_slice(&HEADER);
         let (mut len, mut rest) = (HEADER.len(), input);
@@ -48,13 +51,18 @@ impl Deflater {
             (piece, rest) = rest.split_at(alike.len() * plane_len);
             len += self.write_piece(alike[0], piece, &mut output[len..])?;
         }
-        len += self.write_end(rest, &mut output[len..])?;
+        len += self.write_end(search, rest, &mut output[len..])?;
         output[len..][..CHECKSUM_LEN].copy_from_slice(&libdeflater::adler32(input).to_be_bytes());
         Ok(len + CHECKSUM_LEN)
     }
 
-    /// The methods for the leading planes. The others are left to libdeflate.
-    fn plan(&mut self, input: &[u8], plane_len: usize, room: &mut [u8]) -> Result<Vec<Method>> {
+    /// The methods for the leading planes. The others are left to libdeflate, for this search.
+    fn plan(
+        &mut self,
+        input: &[u8],
+        plane_len: usize,
+        room: &mut [u8],
+    ) -> Result<(Vec<Method>, Method)> {
         let (mut methods, mut saving, mut best) = (Vec::new(), 0, (0, 0));
         for plane in input.chunks_exact(plane_len) {
             let method = planes::choose(plane, self, room)?;
@@ -66,8 +74,9 @@ impl Deflater {
                 break;
             }
         }
-        methods.truncate(best.1);
-        Ok(methods)
+        let rest = methods.split_off(best.1);
+        let is_shallow = rest.contains(&Method::ShallowSearch) && !rest.contains(&Method::Search);
+        Ok((methods, if is_shallow { Method::ShallowSearch } else { Method::Search }))
     }
 
     /// Writes blocks that end on a whole byte and do not end the stream.
@@ -77,8 +86,9 @@ impl Deflater {
                 Method::Store => (0, Strategy::Default),
                 Method::Huffman => (1, Strategy::HuffmanOnly),
                 Method::Runs => (1, Strategy::Rle),
-                // Below this level, zlib-rs misses much that libdeflate finds.
-                Method::LongMatches | Method::Search => (self.level.max(4), Strategy::Default),
+                // Below these levels, zlib-rs misses much that libdeflate finds.
+                Method::LongMatches => (6, Strategy::Default),
+                Method::ShallowSearch | Method::Search => (self.level.max(4), Strategy::Default),
             };
             // Negative bits ask for no header and no checksum.
             let config = DeflateConfig { level, strategy, window_bits: -15, ..Default::default() };
@@ -95,8 +105,16 @@ impl Deflater {
     }
 
     /// Searches `input` for matches, and ends the stream.
-    pub fn write_end(&mut self, input: &[u8], room: &mut [u8]) -> Result<usize> {
-        let written = self.searcher.deflate_compress(input, room);
-        written.map_err(|cause| error!(Io, "gzip failed: {cause}"))
+    pub fn write_end(&mut self, search: Method, input: &[u8], room: &mut [u8]) -> Result<usize> {
+        // libdeflate's levels 2 to 4 differ only in how deep they search.
+        let level = match (search, self.level) {
+            (Method::ShallowSearch, 3 | 4) => 2,
+            (_, level) => level,
+        };
+        let level = CompressionLvl::new(level)
+            .map_err(|_| error!(Corrupt, "{level} is not a gzip level"))?;
+        let writer =
+            self.end_writers[search as usize].get_or_insert_with(|| Compressor::new(level));
+        writer.deflate_compress(input, room).map_err(|cause| error!(Io, "gzip failed: {cause}"))
     }
 }

@@ -22,6 +22,8 @@ pub(super) enum Method {
     Runs,
     /// For a plane that is nearly all repeats, over which zlib-rs skips faster than libdeflate.
     LongMatches,
+    /// For a plane with short repeats only, where a deep search finds little more.
+    ShallowSearch,
     Search,
 }
 
@@ -34,7 +36,7 @@ impl Method {
             Self::Store => 8,
             Self::Huffman => 4,
             Self::Runs | Self::LongMatches => 2,
-            Self::Search => -6,
+            Self::ShallowSearch | Self::Search => -6,
         }
     }
 }
@@ -60,15 +62,18 @@ pub(super) fn choose(plane: &[u8], deflater: &mut Deflater, room: &mut [u8]) -> 
     if in_order < 0.05 {
         return Ok(if has_repeats { Method::LongMatches } else { method });
     }
+    let search = if in_order > 0.25 { Method::ShallowSearch } else { Method::Search };
     if has_repeats {
-        return Ok(Method::Search);
+        return Ok(search);
     }
 
-    // Repeats too short for LZ4 to see. The slack covers the marks at the end of a piece.
+    // Repeats too short for LZ4 to see. One Huffman code has to serve far more than the trial, and
+    // the bytes may drift. The slack covers the marks at the end of a piece.
     let trial = middle(plane, TRIAL_LEN);
+    let typical = if method == Method::Huffman { &sample[..TRIAL_LEN] } else { trial };
     let (searched, quick) =
-        (deflater.write_end(trial, room)?, deflater.write_piece(method, trial, room)?);
-    Ok(if quick <= searched + searched / 32 + 24 { method } else { Method::Search })
+        (deflater.write_end(search, trial, room)?, deflater.write_piece(method, typical, room)?);
+    Ok(if quick <= searched + searched / 32 + 24 { method } else { search })
 }
 
 /// Bytes from all over the plane, in no order, and the same ones each time.
