@@ -115,6 +115,33 @@ fn a_matlab_struct_lists_its_fields_in_order() {
 }
 
 #[test]
+fn a_matlab_struct_grows_only_with_its_fields() {
+    let (scratch, file) = copy_of("matlab.mat");
+    for number in 0..400 {
+        h5la::write(&file, &format!("falling/trial_{}", 999 - number), &1.0).unwrap();
+        h5la::write(&file, &format!("rising/trial_{number:03}"), &1.0).unwrap();
+    }
+    let list = |path| file.group(path).unwrap().attr("MATLAB_fields").map(|list| list.size()).ok();
+    assert_eq!([list("falling"), list("rising")], [Some(400), None]);
+    drop(file);
+    let bytes = scratch.path.metadata().unwrap().len();
+    // Older versions of libhdf5 free no names.
+    assert!(bytes < 1_000_000 || h5la::hdf5::library_version() < (2, 0, 0), "{bytes}");
+}
+
+#[test]
+fn a_record_follows_an_anndata_that_is_not_the_whole_file() {
+    #[derive(h5la::Record)]
+    struct Fit {
+        weights: nalgebra::DMatrix<f64>,
+    }
+    let (_scratch, file) = copy_of("mudata.h5mu");
+    file.unlink("obs").unwrap();
+    h5la::write(&file, "mod/rna/uns/fit", &Fit { weights: matrix(2, 3) }).unwrap();
+    assert_eq!(stored_shape(&file, "mod/rna/uns/fit/weights"), [2, 3]);
+}
+
+#[test]
 fn replacing_matlab_strings_removes_the_old_ones() {
     let (_scratch, file) = copy_of("matlab.mat");
     let cells = || file.group("#refs#").unwrap().len();

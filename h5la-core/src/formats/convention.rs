@@ -65,7 +65,7 @@ pub(crate) trait Convention: Debug + Sync {
         Ok(())
     }
 
-    /// Marks a group of named values, once it has them.
+    /// Marks a group of named values, or brings its marks up to date.
     fn mark_group(&self, _group: &Node) -> Result<()> {
         Ok(())
     }
@@ -151,9 +151,9 @@ impl Contents {
         &self,
         convention: &dyn Convention,
         file: &Node,
-        strings: &[String],
+        strings: &[impl AsRef<str>],
     ) -> Result<Node> {
-        let strings: Vec<&str> = strings.iter().map(String::as_str).collect();
+        let strings: Vec<&str> = strings.iter().map(AsRef::as_ref).collect();
         convention.write_text(file, &strings, &[strings.len()], &self.storage)
     }
 }

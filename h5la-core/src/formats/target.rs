@@ -43,6 +43,9 @@ impl Target {
             Some(format) => return julia::target(format),
             None => {}
         }
+        if site.is_none() && anndata::is_element(parent)? {
+            return Ok(Self::new(&anndata::AnnData));
+        }
         // These look at the file only if the path has one of their format's own names.
         if let Some(site) = &site {
             if let Some(slot) = anndata::Slot::of(site) {
@@ -114,6 +117,8 @@ impl Target {
             "the file's format keeps an array here, not a group"
         );
         let group = file.unnamed_group()?;
+        // The mark tells `find` the convention of the members, as the group has no place yet.
+        self.convention.mark_group(&group)?;
         fill(&group)?;
         self.convention.mark_group(&group).map(|()| group)
     }

@@ -1,7 +1,5 @@
 //! 10x Genomics' Cell Ranger: a CSC group of features by barcodes.
 
-use std::borrow::Cow;
-
 use super::labels::plain_column;
 use super::metadata::{member, set_scalar_attribute, set_text_attribute, write_extents};
 use super::{Contents, Convention, Format, Table, WholeFile, native, scipy, write_text};
@@ -158,8 +156,11 @@ impl WholeFile for Tenx {
         for (key, given, default) in
             [(types_key, &features.types, "Gene Expression"), (genomes_key, &features.genomes, "")]
         {
-            let repeated = || Cow::Owned(vec![default.to_owned(); rows]);
-            write(&group, key, &given.as_deref().map_or_else(repeated, Cow::Borrowed))?;
+            let repeated = || contents.write_strings(self, root, &vec![default; rows]);
+            match given {
+                Some(strings) => write(&group, key, strings)?,
+                None => group.link(key, &repeated()?)?,
+            }
         }
         write(&group, TAG_KEYS, &[genomes_key.to_owned()])?;
         set_text_attribute(root, "filetype", "matrix", TextStyle::Variable)?;

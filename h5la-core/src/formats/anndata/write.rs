@@ -1,6 +1,6 @@
 //! Writes AnnData's elements and files, in the encoding of anndata 0.8 and later.
 
-use super::{ENCODING, FRAMES, MAIN, MAPPINGS, Slot, frame};
+use super::{ENCODING, FRAMES, MAIN, MAPPINGS, Slot, frame, is_element};
 use crate::dense::DenseLayout;
 use crate::error::{ensure, error};
 use crate::formats::metadata::set_text_attribute;
@@ -131,7 +131,7 @@ impl Convention for AnnData {
     }
 
     fn mark_group(&self, group: &Node) -> Result<()> {
-        mark(group, "dict")
+        if is_element(group)? { Ok(()) } else { mark(group, "dict") }
     }
 
     fn write_text(

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use hdf5_metno::types::{FixedAscii, VarLenArray};
+use hdf5_metno::{IndexType, IterationOrder};
 
 use super::write_text::own_cells;
 use super::{CLASS, Matlab};
@@ -58,22 +59,39 @@ fn is_single_struct(node: &Node) -> Result<bool> {
     if node.kind() != NodeKind::Group || text_attribute(node, CLASS)?.as_deref() != Some("struct") {
         return Ok(false);
     }
-    node.member_names()?.first().map_or(Ok(true), |field| node.open(field)?.has_attribute(CLASS))
+    let first = |name: &str, _| Ok(Some(name.to_owned()));
+    let field = node.to_group()?.find_link(IndexType::Name, IterationOrder::Native, first)?;
+    field.map_or(Ok(true), |field| node.open(&field)?.has_attribute(CLASS))
 }
 
-/// Brings a struct's list of its fields up to date. Readers see only the fields that it has.
+/// Brings a struct's list of its fields up to date. Readers see only the fields that it has, or
+/// else all, in the order of their names.
 pub(super) fn list_fields(group: &Node) -> Result<()> {
     const FIELDS: &str = "MATLAB_fields";
     /// More do not fit in an attribute, and MATLAB then does without the list.
     const MOST: usize = 4000;
+    /// Each new field rewrites the list, so a longer one is kept only for an order of its own.
+    const SHORT: usize = 100;
     type Name = VarLenArray<FixedAscii<1>>;
-    let (location, mut fields) = (group.to_location()?, group.member_names()?);
-    if group.has_attribute(FIELDS)? {
+    let (location, has_list) = (group.to_group()?, group.has_attribute(FIELDS)?);
+    if !has_list && location.len() > SHORT as u64 {
+        return Ok(());
+    }
+    let mut fields = group.member_names()?;
+    if has_list {
         let spell =
             |name: &Name| name.iter().map(FixedAscii::as_bytes).collect::<Vec<_>>().concat();
-        let listed = location.attr(FIELDS)?.read_raw::<Name>()?;
-        let order: HashMap<Vec<u8>, usize> = listed.iter().map(spell).zip(0..).collect();
-        fields.sort_by_key(|field| order.get(field.as_bytes()).copied().unwrap_or(usize::MAX));
+        let list = location.attr(FIELDS)?;
+        let order: HashMap<Vec<u8>, usize> =
+            list.read_raw::<Name>()?.iter().map(spell).zip(0..).collect();
+        let place = |field: &String| order.get(field.as_bytes()).copied();
+        if order.len() == fields.len() && fields.iter().all(|field| place(field).is_some()) {
+            return Ok(());
+        }
+        fields.sort_by_cached_key(|field| place(field).unwrap_or(usize::MAX));
+        // libhdf5 frees the names when they are overwritten, but not when the list is deleted.
+        list.write_raw(&vec![Name::from_slice(&[]); list.size()])?;
+        drop(list);
         group.delete_attribute(FIELDS)?;
     }
     let letters = |field: &String| {
@@ -81,7 +99,7 @@ pub(super) fn list_fields(group: &Node) -> Result<()> {
         letters.collect::<Option<Vec<_>>>().map(|letters| Name::from_slice(&letters))
     };
     let names: Vec<Name> = fields.iter().filter_map(letters).collect();
-    if (1..=MOST).contains(&names.len()) {
+    if (1..=if fields.is_sorted() { SHORT } else { MOST }).contains(&names.len()) {
         location.new_attr_builder().with_data(&names).create(FIELDS)?;
     }
     Ok(())
