@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use h5la::storage::Node;
 use h5la::vectors::UntypedVec;
 use h5la::{Annotations, Entry, Error, ErrorKind};
 
@@ -53,6 +54,8 @@ type Table = (Vec<String>, Option<usize>);
 fn check_matrix(input: &Input, entry: &Entry, sound: &mut HashSet<Table>) -> Vec<Error> {
     let (Input { file, options, .. }, Entry { path, info, .. }) = (input, entry);
     let bar = Bar::new("checking");
+    // Each call below opens the object, which costs little while it is open already.
+    let _open = Node::new(file).open(path);
     let mut faults = Vec::from_iter(bar.following(options).check(file, path).err());
     let axes = [options.row_annotations(file, path), options.col_annotations(file, path)];
     for (axis, annotations) in axes.into_iter().enumerate() {

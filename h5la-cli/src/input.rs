@@ -6,6 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
+use h5la::hdf5::plist::file_access::{CacheIncreaseMode, MetadataCacheConfig};
 use h5la::hdf5::{self, MinorErrorCode};
 use h5la::storage::Node;
 use h5la::vectors::UntypedVec;
@@ -189,7 +190,10 @@ fn open_hdf5(path: &Path) -> Result<File> {
     }
     let mut start = Vec::new();
     fs::File::open(path)?.take(128).read_to_end(&mut start)?;
-    File::open(path).map_err(|error| diagnose(path, &start, error))
+    // A pass over many objects meets each once. A cache that grew with its misses would keep them all.
+    let cache = MetadataCacheConfig { incr_mode: CacheIncreaseMode::Off, ..Default::default() };
+    let file = File::with_options().with_fapl(|list| list.mdc_config(&cache)).open(path);
+    file.map_err(|error| diagnose(path, &start, error))
 }
 
 fn diagnose(path: &Path, start: &[u8], error: hdf5::Error) -> anyhow::Error {

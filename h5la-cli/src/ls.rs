@@ -49,9 +49,7 @@ pub fn run(arguments: &Arguments, output: &mut Output) -> Result<()> {
         [heading.map(String::from).to_vec()].into_iter().chain(items.iter().map(row)).collect();
     match items.len() {
         0 => terminal::note(format_args!("found no matrix or vector in {:?}", input.path)),
-        _ => text::table(&rows, |column| matches!(column, 5 | 6 | 8))
-            .iter()
-            .try_for_each(|line| output.line(line))?,
+        _ => output.line(text::table(&rows, |column| matches!(column, 5 | 6 | 8)).join("\n"))?,
     }
     listing.problems.iter().for_each(|(_, error)| terminal::note(format_args!("skipped {error}")));
     Ok(())

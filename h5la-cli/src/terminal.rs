@@ -1,7 +1,7 @@
 //! Standard output, standard error and the progress bar.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 
 use anyhow::{Context, Result};
@@ -40,26 +40,30 @@ pub fn width() -> usize {
 }
 
 /// A bar on standard error, if that is a terminal. It goes when it is dropped.
-pub struct Bar(ProgressBar);
+pub struct Bar(Option<ProgressBar>);
 
 impl Bar {
     const STEPS: u64 = 1000;
 
     pub fn new(task: &'static str) -> Self {
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}% {eta:>4} left");
-        let bar = ProgressBar::new(Self::STEPS).with_style(style.expect("the template is valid"));
-        Self(bar.with_message(task).with_finish(ProgressFinish::AndClear))
+        Self(io::stderr().is_terminal().then(|| {
+            let style =
+                ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}% {eta:>4} left");
+            let bar =
+                ProgressBar::new(Self::STEPS).with_style(style.expect("the template is valid"));
+            bar.with_message(task).with_finish(ProgressFinish::AndClear)
+        }))
     }
 
     pub fn set(&self, fraction: f64) {
-        self.0.set_position((fraction * Self::STEPS as f64) as u64);
+        self.0.iter().for_each(|bar| bar.set_position((fraction * Self::STEPS as f64) as u64));
     }
 
     /// Options with which a read moves the bar.
     pub fn following(&self, options: &ReadOptions) -> ReadOptions {
-        let bar = self.0.downgrade();
+        let Some(bar) = self.0.as_ref().map(ProgressBar::downgrade) else { return options.clone() };
         options.clone().progress(move |progress| {
-            bar.upgrade().inspect(|bar| Self(bar.clone()).set(progress.fraction()));
+            Self(bar.upgrade()).set(progress.fraction());
             ControlFlow::Continue(())
         })
     }

@@ -13,7 +13,8 @@ pub fn is_control(character: char) -> bool {
 /// The text with control characters spelled out.
 pub fn printable(text: impl Display) -> String {
     let spell = |c: char| if is_control(c) { c.escape_default().collect() } else { c.to_string() };
-    text.to_string().chars().map(spell).collect()
+    let text = text.to_string();
+    if text.contains(is_control) { text.chars().map(spell).collect() } else { text }
 }
 
 /// A message of the library's, with the way out in the command's own terms.

@@ -18,9 +18,12 @@ impl Bin {
     const SCALE: f64 = (1u64 << 40) as f64;
 
     #[inline]
-    pub fn add(&mut self, value: f64) {
-        self.sum += value / Self::SCALE;
-        self.count += 1;
+    fn add(&mut self, values: &[f64]) {
+        let finite = values.iter().filter(|value| value.is_finite());
+        *self = finite.fold(*self, |bin, value| Self {
+            sum: bin.sum + value / Self::SCALE,
+            count: bin.count + 1,
+        });
     }
 }
 
@@ -64,8 +67,25 @@ impl Grid {
     }
 
     #[inline]
-    pub fn bin(&mut self, row: usize, column: usize) -> &mut Bin {
-        &mut self.bins[(row >> self.shifts[0]) * self.counts[1] + (column >> self.shifts[1])]
+    fn index(&self, row: usize, column: usize) -> usize {
+        (row >> self.shifts[0]) * self.counts[1] + (column >> self.shifts[1])
+    }
+
+    /// Counts a place of a sparse matrix, if it is not zero.
+    #[inline]
+    pub fn count(&mut self, row: usize, column: usize, is_nonzero: bool) {
+        let index = self.index(row, column);
+        self.bins[index].count += u64::from(is_nonzero);
+    }
+
+    /// Adds the finite values of a row from `column` on. Each place has `depth` values.
+    pub fn add_row(&mut self, row: usize, column: usize, depth: usize, values: &[f64]) {
+        let (first, width) = (self.index(row, column), 1usize << self.shifts[1]);
+        let lead = (width - column % width).saturating_mul(depth).min(values.len());
+        let (lead, rest) = values.split_at(lead);
+        let mut bins = self.bins[first..].iter_mut();
+        bins.next().expect("the place is in the matrix").add(lead);
+        rest.chunks(width.saturating_mul(depth)).zip(bins).for_each(|(run, bin)| bin.add(run));
     }
 
     /// The patches of a picture of this height and width, row by row.

@@ -2,6 +2,7 @@
 
 mod cells;
 mod corners;
+mod figures;
 mod grid;
 mod picture;
 mod survey;

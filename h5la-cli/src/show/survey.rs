@@ -1,16 +1,20 @@
 //! One pass over a matrix, for its summary figures and its picture.
 
+use std::borrow::Cow;
+use std::sync::mpsc;
+use std::thread;
+
 use anyhow::Result;
 use h5la::{Complex, Element, Info, Kind, ReadOptions};
 use ndarray::{ArrayD, Axis};
 use sprs::CsMat;
 
+use super::figures::Figures;
 use super::grid::Grid;
 use crate::input::Input;
 use crate::terminal::Bar;
-use crate::text;
 
-const TILE_VALUES: usize = 2 << 20;
+const TILE_VALUES: usize = 1 << 19;
 
 pub struct Survey {
     /// Of a sparse matrix it has the entries that are not zero, and of a dense one the finite
@@ -22,40 +26,20 @@ pub struct Survey {
     figures: Figures,
 }
 
-#[derive(Clone, Copy)]
-struct Figures {
-    least: f64,
-    greatest: f64,
-    sum: f64,
-    finite: usize,
-    nonzero: usize,
-    not_a_number: usize,
-    infinite: usize,
+fn magnitudes(values: &[Complex<f64>]) -> Cow<'_, [f64]> {
+    values.iter().map(|value| value.norm()).collect()
 }
 
-impl Figures {
-    const NONE: Self = Self {
-        least: f64::INFINITY,
-        greatest: f64::NEG_INFINITY,
-        sum: 0.0,
-        finite: 0,
-        nonzero: 0,
-        not_a_number: 0,
-        infinite: 0,
-    };
-
-    #[inline]
-    fn add(&mut self, value: f64) {
-        self.nonzero += usize::from(value != 0.0);
-        if value.is_finite() {
-            (self.least, self.greatest) = (self.least.min(value), self.greatest.max(value));
-            (self.sum, self.finite) = (self.sum + value, self.finite + 1);
-        } else if value.is_nan() {
-            self.not_a_number += 1;
-        } else {
-            self.infinite += 1;
-        }
-    }
+/// Visits each tile while the next is being read.
+fn read_ahead<T: Send>(
+    mut tiles: impl Iterator<Item = h5la::Result<T>> + Send,
+    mut visit: impl FnMut(T),
+) -> Result<()> {
+    thread::scope(|scope| {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        scope.spawn(move || tiles.try_for_each(|tile| sender.send(tile).ok()));
+        Ok(receiver.into_iter().try_for_each(|tile| tile.map(&mut visit))?)
+    })
 }
 
 impl Survey {
@@ -75,12 +59,15 @@ impl Survey {
         };
         let bar = Bar::new("reading");
         let options = bar.following(&input.options).lossy();
-        let magnitude = |value: Complex<f64>| value.norm();
         match (survey.is_sparse, survey.is_complex) {
-            (true, true) => survey.read_sparse(input, &options, path, magnitude)?,
-            (true, false) => survey.read_sparse(input, &options, path, |value: f64| value)?,
-            (false, true) => survey.read_dense(input, &options, path, magnitude)?,
-            (false, false) => survey.read_dense(input, &options, path, |value: f64| value)?,
+            (true, true) => survey.read_sparse(input, &options, path, magnitudes)?,
+            (true, false) => {
+                survey.read_sparse(input, &options, path, |values| Cow::Borrowed(values))?
+            }
+            (false, true) => survey.read_dense(input, &options, path, magnitudes)?,
+            (false, false) => {
+                survey.read_dense(input, &options, path, |values| Cow::Borrowed(values))?
+            }
         }
         Ok(survey)
     }
@@ -90,24 +77,20 @@ impl Survey {
         input: &Input,
         options: &ReadOptions,
         path: &str,
-        real: impl Fn(T) -> f64,
+        real: fn(&[T]) -> Cow<[f64]>,
     ) -> Result<()> {
-        for tile in options.tiles(&input.file, path, TILE_VALUES)? {
-            let (ranges, tile): (_, CsMat<T>) = tile?;
-            let (mut figures, is_csr) = (self.figures, tile.is_csr());
-            for (lane, entries) in tile.outer_iterator().enumerate() {
-                for (&index, &value) in entries.indices().iter().zip(entries.data()) {
-                    let (value, [row, column]) =
-                        (real(value), if is_csr { [lane, index] } else { [index, lane] });
-                    figures.add(value);
-                    if value != 0.0 {
-                        self.grid.bin(ranges[0].start + row, ranges[1].start + column).add(0.0);
-                    }
+        let tiles = options.tiles::<CsMat<T>, _>(&input.file, path, TILE_VALUES)?;
+        read_ahead(tiles, |(ranges, tile)| {
+            let (values, is_csr) = (real(tile.data()), tile.is_csr());
+            self.figures.add_all(&values);
+            for (lane, entries) in tile.indptr().iter_outer_sz().enumerate() {
+                for (&index, &value) in tile.indices()[entries.clone()].iter().zip(&values[entries])
+                {
+                    let [row, column] = if is_csr { [lane, index] } else { [index, lane] };
+                    self.grid.count(ranges[0].start + row, ranges[1].start + column, value != 0.0);
                 }
             }
-            self.figures = figures;
-        }
-        Ok(())
+        })
     }
 
     fn read_dense<T: Element>(
@@ -115,55 +98,24 @@ impl Survey {
         input: &Input,
         options: &ReadOptions,
         path: &str,
-        real: impl Fn(T) -> f64,
+        real: fn(&[T]) -> Cow<[f64]>,
     ) -> Result<()> {
-        for tile in options.tiles(&input.file, path, TILE_VALUES)? {
-            let (mut ranges, mut tile): (_, ArrayD<T>) = tile?;
+        let tiles = options.tiles::<ArrayD<T>, _>(&input.file, path, TILE_VALUES)?;
+        read_ahead(tiles, |(mut ranges, mut tile)| {
             while tile.ndim() < 2 {
                 tile.insert_axis_inplace(Axis(0));
                 ranges.insert(0, 0..1);
             }
-            let (mut figures, depth) = (self.figures, tile.shape()[2..].iter().product());
-            let tile = tile.as_standard_layout();
-            let mut places = tile.as_slice().expect("the layout is standard").chunks_exact(depth);
-            for row in ranges[0].clone() {
-                for (column, values) in ranges[1].clone().zip(&mut places) {
-                    for value in values.iter().map(|&value| real(value)) {
-                        figures.add(value);
-                        if value.is_finite() {
-                            self.grid.bin(row, column).add(value);
-                        }
-                    }
-                }
+            let (depth, tile) = (tile.shape()[2..].iter().product(), tile.as_standard_layout());
+            let values = real(tile.as_slice().expect("the layout is standard"));
+            self.figures.add_all(&values);
+            for (row, values) in ranges[0].clone().zip(values.chunks(ranges[1].len() * depth)) {
+                self.grid.add_row(row, ranges[1].start, depth, values);
             }
-            self.figures = figures;
-        }
-        Ok(())
+        })
     }
 
-    /// The figures are of all finite values, with the zeros that a sparse matrix does not store.
     pub fn lines(&self) -> Vec<String> {
-        let Figures { mut least, mut greatest, sum, finite, nonzero, not_a_number, infinite } =
-            self.figures;
-        let all_finite = self.places - (not_a_number + infinite) as f64;
-        if all_finite > finite as f64 {
-            (least, greatest) = (least.min(0.0), greatest.max(0.0));
-        }
-        let mut counts = format!(
-            "non-zero {} ({})",
-            text::count(nonzero),
-            text::percent(nonzero as f64 / self.places)
-        );
-        for (name, count) in [("NaN", not_a_number), ("infinite", infinite)]
-            .into_iter()
-            .filter(|&(_, count)| count > 0)
-        {
-            counts += &format!("   {name} {}", text::count(count));
-        }
-        let subject = if self.is_complex { "magnitudes: " } else { "" };
-        let [least, greatest, mean, sum] =
-            [least, greatest, sum / all_finite, sum].map(text::float);
-        let values = format!("{subject}min {least}   max {greatest}   mean {mean}   sum {sum}");
-        (all_finite > 0.0).then_some(values).into_iter().chain([counts]).collect()
+        self.figures.lines(self.places, if self.is_complex { "magnitudes: " } else { "" })
     }
 }
