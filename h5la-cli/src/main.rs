@@ -6,6 +6,7 @@ mod destination;
 mod facts;
 mod input;
 mod ls;
+mod open;
 mod show;
 mod signals;
 mod terminal;

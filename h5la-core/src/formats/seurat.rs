@@ -1,8 +1,8 @@
 //! SeuratDisk's h5Seurat: R's matrices, with features as rows and cells as columns.
 
-use super::labels::plain_column;
 use super::metadata::{matrix_shape, member, text_attribute};
 use super::site::Site;
+use super::table::plain_column;
 use super::{Column, Table};
 use crate::Result;
 use crate::raw::{Node, NodeKind};

@@ -1,7 +1,7 @@
 //! 10x Genomics' Cell Ranger: a CSC group of features by barcodes.
 
-use super::labels::plain_column;
 use super::metadata::{member, set_scalar_attribute, set_text_attribute, write_extents};
+use super::table::plain_column;
 use super::{Contents, Convention, Format, Table, WholeFile, native, scipy, write_text};
 use crate::dense::DenseLayout;
 use crate::error::{ensure, error};

@@ -1,8 +1,10 @@
 //! Loom: a dense matrix of genes by cells, with layers, attributes, and graphs as triplets.
 
 mod escape;
+mod graph;
 mod write;
 
+pub(super) use self::graph::graph;
 pub(super) use self::write::{LAYER, refuse_stray, target};
 use super::metadata::member;
 use super::site::Site;
@@ -10,7 +12,6 @@ use super::{Column, Table};
 use crate::dense::StoredDense;
 use crate::error::{Tuple, error};
 use crate::raw::{Node, NodeKind};
-use crate::sparse::{StoredSparse, StoredStructure};
 use crate::transfer::Array;
 use crate::{Order, Result};
 
@@ -99,18 +100,6 @@ fn main_shape(site: &Site) -> Result<[usize; 2]> {
 
 pub(super) fn dense(array: Array) -> StoredDense {
     StoredDense::new(array.with_escapes(escape::decode), Order::RowMajor)
-}
-
-pub(super) fn graph(group: &Node, site: &Site) -> Result<StoredSparse> {
-    let axis = Slot::named(&site.parts()).and_then(|slot| slot.axes()[0]).unwrap_or(0);
-    let (side, ends) = (main_shape(site)?[axis], [member(group, "a")?, member(group, "b")?]);
-    let is_versioned =
-        site.probe(&[GLOBALS, VERSION]).is_some() || site.open(&[])?.has_attribute(VERSION)?;
-    // R wrote graphs from 1 before the format had versions. Only an index past the end shows it.
-    let reaches_side = |end: &Array| end.to_vec::<usize>().is_ok_and(|nodes| nodes.contains(&side));
-    let base = usize::from(!is_versioned && ends.iter().any(reaches_side));
-    let structure = StoredStructure::Triplets(ends);
-    Ok(StoredSparse { shape: [side; 2], structure, values: member(group, "w")?, base })
 }
 
 pub(super) fn table(site: &Site, axis: usize) -> Result<Table> {

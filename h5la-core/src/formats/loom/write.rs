@@ -1,12 +1,13 @@
-//! Writes Loom's matrices, attributes and graphs, and whole files of version 3.
+//! Writes Loom's matrices and attributes, and whole files of version 3.
 
 use std::borrow::Cow;
 
+use super::graph::Graph;
 use super::{
     ATTRIBUTES, GENOMES, GLOBALS, GRAPHS, IDS, LAYERS, MAIN, NAMES, Slot, TYPES, VERSION, escape,
     main_shape,
 };
-use crate::dense::{self, BandWriter, DenseLayout};
+use crate::dense::{BandWriter, DenseLayout};
 use crate::error::{ensure, error};
 use crate::formats::site::Site;
 use crate::formats::target::Room;
@@ -15,7 +16,7 @@ use crate::formats::{
 };
 use crate::raw::Node;
 use crate::sparse::{SparseLayout, SparseView};
-use crate::transfer::{Compression, Monitor, Storage, View};
+use crate::transfer::{Compression, Monitor, Storage};
 use crate::{ElementType, Error, Order, Orientation, Result, TextStyle};
 
 /// A dense array or strings.
@@ -28,10 +29,6 @@ pub(in crate::formats) struct Loom {
 /// The convention of version 3.
 pub(in crate::formats) static LAYER: Loom = Loom { text: TextStyle::Variable };
 static BEFORE_3: Loom = Loom { text: TextStyle::Fixed { utf8: false, terminated: false } };
-
-/// A square matrix as the edges of a graph.
-#[derive(Debug)]
-struct Graph;
 
 pub(in crate::formats) fn refuse_stray() -> Error {
     error!(
@@ -61,7 +58,7 @@ pub(in crate::formats) fn target(site: &Site) -> Result<Option<Target>> {
     Ok(Some(Target { room, ..Target::new(convention) }))
 }
 
-fn real_numbers_only(element: &ElementType) -> Result<()> {
+pub(super) fn real_numbers_only(element: &ElementType) -> Result<()> {
     let is_real = element.is_number() && element.complex_part().is_none();
     ensure!(is_real, Convention, "a Loom file holds real numbers, not {element}");
     Ok(())
@@ -138,50 +135,5 @@ impl WholeFile for Loom {
         root.create_group(LAYERS)?;
         let version = self.write_text(root, &["3.0.0"], &[], &Storage::default())?;
         root.create_group(GLOBALS)?.link(VERSION, &version)
-    }
-}
-
-fn refuse_blocks<T>() -> Result<T> {
-    Err(error!(Convention, "a Loom graph is not made block by block; `write` takes it whole"))
-}
-
-impl Convention for Graph {
-    fn format(&self) -> Format {
-        Format::Loom
-    }
-
-    fn dense_layout(&self, _: &ElementType, _: Order) -> Result<DenseLayout> {
-        refuse_blocks()
-    }
-
-    fn sparse_layout(&self, _: &ElementType, _: Orientation, _: usize) -> Result<SparseLayout> {
-        refuse_blocks()
-    }
-
-    fn sparsifies_by(&self) -> Option<Orientation> {
-        Some(Orientation::Rows)
-    }
-
-    fn write_sparse(&self, file: &Node, matrix: &SparseView, settings: &Settings) -> Result<Node> {
-        let element = matrix.element_type();
-        real_numbers_only(element)?;
-        let edges = matrix.to_compressed(Orientation::Rows)?;
-        let (group, storage) =
-            (file.unnamed_group()?, Storage { chunk: None, ..settings.storage.clone() });
-        let write = |name: &str, values: &View, element: &ElementType, progress| {
-            let layout = native::dense_layout(element, Order::RowMajor);
-            group.link(name, &dense::write(file, values, &layout, &storage, progress)?)
-        };
-        let weight = if *element == ElementType::F32 { element } else { &ElementType::F64 };
-        write("w", &edges.values(), weight, settings.progress.as_ref())
-            .map_err(|error| error.map_position(|entry| edges.position_of(entry[0])))?;
-        let index = if i32::try_from(matrix.shape()[0]).is_ok() {
-            ElementType::I32
-        } else {
-            ElementType::I64
-        };
-        write("a", &View::from_slice(&edges.lane_of_each_entry()), &index, None)?;
-        write("b", &edges.indices(), &index, None)?;
-        Ok(group)
     }
 }
