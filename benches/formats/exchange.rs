@@ -4,7 +4,7 @@
 use h5la::{Export, Format, WriteOptions};
 use serde_json::json;
 
-use crate::common::{Peer, Python, RUNS, is_selected, print_row, time};
+use crate::common::{Peer, Python, RUNS, SECONDS, is_selected, print_row, time};
 use crate::{Counts, fingerprint, load};
 
 /// Each case's name, format and gzip level, with the peers that save and load it.
@@ -65,7 +65,7 @@ pub fn beside_peers() {
             let runs = if saving < 0.3 { RUNS } else { 1 };
             let reply =
                 python.get_or_insert_with(|| Python::start("format_exchange.py")).ask(json!({
-                    "format": format.to_string(), "gzip": gzip, "runs": runs,
+                    "format": format.to_string(), "gzip": gzip, "runs": runs, "seconds": SECONDS,
                     "source": source, "input": ours, "output": theirs,
                 }));
             let (loading, (loaded, found)) = time(|| (), || load(&theirs, name));

@@ -5,7 +5,7 @@ use std::path::Path;
 use h5la::{File, ReadOptions};
 use serde_json::json;
 
-use crate::common::{Peer, Python, RUNS, is_selected, print_row, time};
+use crate::common::{Peer, Python, RUNS, SECONDS, is_selected, print_row, time};
 use crate::{Counts, fingerprint, load, verdict};
 
 /// Each peer, with its kind of file, the matrix's path, and the axis of the cells.
@@ -23,7 +23,8 @@ pub fn beside_peers() -> Vec<String> {
     for (tool, kind, name, cell_axis) in TOOLS.into_iter().filter(|case| is_selected(case.1)) {
         let input = folder.join(format!("{tool}.h5"));
         let python = python.get_or_insert_with(|| Python::start("format_peers.py"));
-        let reply = python.ask(json!({"tool": tool, "input": input, "runs": RUNS}));
+        let reply =
+            python.ask(json!({"tool": tool, "input": input, "runs": RUNS, "seconds": SECONDS}));
         let open = || File::open(&input).unwrap();
         let (seconds, (whole, _labels)) = time(|| (), || load(&input, name));
         assert_eq!(reply["fingerprint"], fingerprint(&whole));

@@ -78,7 +78,8 @@ FORMATS: dict[str, tuple[Save, Callable[[Any], Any], Callable[[Any], Any]]] = {
 def answer(request: Request) -> dict[str, float]:
     (save, load, matrix_of), data = FORMATS[request["format"]], anndata.read_h5ad(request["source"])
     saving, _ = timed(request, lambda: save(request["output"], data, request["gzip"]))
-    loading, _ = timed({"runs": request["runs"]}, lambda: load(request["output"]))
+    repeats = {key: request[key] for key in ["runs", "seconds"]}
+    loading, _ = timed(repeats, lambda: load(request["output"]))
     loaded = load(request["input"])
     return {"save": saving, "load": loading, "fingerprint": fingerprint(matrix_of(loaded))}
 
