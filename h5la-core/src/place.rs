@@ -1,12 +1,13 @@
 //! Gives an object its name only once it is whole, so that a failed write changes nothing.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::Result;
 use crate::error::ensure;
 use crate::interrupted::abandon_interrupted;
 use crate::raw::Node;
-use crate::replace::release_strings;
+use crate::replace::{FreeSpace, free_strings, stored_bytes};
 
 /// A name that an object is about to get.
 #[derive(Debug)]
@@ -15,6 +16,7 @@ pub struct Place {
     name: String,
     replace: bool,
     is_committed: AtomicBool,
+    free_space: Option<Arc<FreeSpace>>,
 }
 
 impl Drop for Place {
@@ -34,9 +36,18 @@ impl Place {
             name: name.trim_end_matches('/').to_owned(),
             replace,
             is_committed: false.into(),
+            free_space: None,
         };
         place.check().map_err(|error| place.locate(error))?;
         Ok(place)
+    }
+
+    /// Lets an object that replaces another use the space that earlier ones left, and keeps the
+    /// old one's space for later ones. The object must not grow once it has its name.
+    pub(crate) fn reusing_space(mut self) -> Self {
+        let reopen = |old| FreeSpace::reopen(&self.parent, stored_bytes(&old).unwrap_or(0));
+        self.free_space = self.old_object().and_then(|old| reopen(old).ok().flatten());
+        self
     }
 
     fn check(&self) -> Result<bool> {
@@ -61,9 +72,10 @@ impl Place {
         self.parent.locate(&self.name, error)
     }
 
-    /// The object that is to be replaced, if there is one in this file.
-    pub(crate) fn old_object(&self) -> Option<Node> {
-        self.replace.then(|| self.parent.find(&self.name).ok()).flatten().flatten()
+    /// The object that is to be replaced, if there is one in a file that this process alone writes.
+    fn old_object(&self) -> Option<Node> {
+        let may_exist = self.replace && !self.parent.is_shared();
+        may_exist.then(|| self.parent.find(&self.name).ok()).flatten().flatten()
     }
 
     /// Links `object` under the name, making missing parents. An old object stays until then.
@@ -94,12 +106,15 @@ impl Place {
         while parent.contains(&aside)? {
             aside.push('~');
         }
-        let old = self.old_object().filter(|_| !parent.is_shared());
+        let old = self.old_object();
         old.as_ref().map_or(Ok(()), abandon_interrupted)?;
+        if let (Some(space), Some(old)) = (&self.free_space, &old) {
+            let _ = space.note_replacement(|| Ok(stored_bytes(object)? > stored_bytes(old)?));
+        }
         parent.rename(name, &aside)?;
         match parent.link(name, object) {
             // Strings that cannot be freed cost only their space.
-            Ok(()) => parent.unlink(&aside).inspect(|()| drop(old.as_ref().map(release_strings))),
+            Ok(()) => parent.unlink(&aside).inspect(|()| drop(old.as_ref().map(free_strings))),
             Err(failure) => parent.rename(&aside, name).and(Err(failure)),
         }
     }

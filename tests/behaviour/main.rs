@@ -13,6 +13,7 @@ mod mapped;
 mod model;
 mod names;
 mod reinterpreted;
+mod selections;
 mod space;
 mod stored;
 mod threads;

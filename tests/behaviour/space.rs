@@ -1,50 +1,162 @@
 //! File size under repeated replacement.
 
-use h5la::{File, WriteOptions, hdf5};
+use h5la::{File, ReadOptions, WriteOptions, hdf5};
 use nalgebra::DMatrix;
 use sprs::CsMat;
 
 use crate::common::Scratch;
 
-/// The file's size after each of 100 cycles of opening, replacing and closing.
-fn checkpoints(save: impl Fn(&File, &WriteOptions, usize)) -> Vec<u64> {
+type Save = fn(&File, &WriteOptions, usize);
+
+/// The file's size after each cycle of opening, replacing and closing.
+fn checkpoints(cycles: std::ops::Range<usize>, save: Save) -> Vec<u64> {
     let (scratch, replace) = (Scratch::new(), WriteOptions::new().replace());
     let cycle = |number| {
         save(&File::append(&scratch.path).unwrap(), &replace, number);
         std::fs::metadata(&scratch.path).unwrap().len()
     };
-    (0..100).map(cycle).collect()
+    cycles.map(cycle).collect()
 }
 
+/// Asserts that 100 checkpoints take at most `factor` times the space that the last alone would.
 #[track_caller]
-fn assert_bounded(sizes: &[u64]) {
-    assert!(sizes.iter().all(|&size| size < 2 * sizes[0] + 60_000), "{sizes:?}");
+fn assert_bounded(factor: f64, save: Save) {
+    let (alone, sizes) = (checkpoints(99..100, save)[0], checkpoints(0..100, save));
+    let bound = (factor * alone as f64) as u64 + 4096;
+    assert!(sizes.iter().all(|&size| size <= bound), "{alone} alone, but {sizes:?}");
+}
+
+fn noise(len: usize, seed: usize) -> Vec<u32> {
+    let mut rng = fastrand::Rng::with_seed(seed as u64);
+    (0..len).map(|_| rng.u32(..)).collect()
+}
+
+/// From 1 to 1.25 times `least`.
+fn varying(least: usize, seed: usize) -> usize {
+    least + noise(1, seed)[0] as usize % (least / 4)
 }
 
 #[test]
-fn checkpoints_do_not_grow_the_file() {
-    if hdf5::library_version() < (2, 0, 0) {
-        return eprintln!("skipped: only the bundled libhdf5 is known to reuse space this way");
-    }
-    assert_bounded(&checkpoints(|file, replace, number| {
-        replace
-            .write(file, "state/dense", &DMatrix::from_element(200, 100, number as f64))
-            .unwrap();
-        assert_eq!(
-            h5la::read::<DMatrix<f64>, _>(file, "state/dense").unwrap()[(199, 0)],
-            number as f64
-        );
-    }));
-    assert_bounded(&checkpoints(|file, replace, number| {
+fn checkpoints_of_one_size_stay_bounded() {
+    assert_bounded(2.0, |file, replace, number| replace.write(file, "step", &number).unwrap());
+    assert_bounded(2.1, |file, replace, number| {
+        let matrix = DMatrix::from_element(200, 100, number as f64);
+        replace.write(file, "state/dense", &matrix).unwrap();
+        assert_eq!(h5la::read::<DMatrix<f64>, _>(file, "state/dense").unwrap(), matrix);
+    });
+    assert_bounded(5.0, |file, replace, number| {
         replace.write(file, "sparse", &CsMat::<f64>::eye(20_000)).unwrap();
         replace.write(file, "dense", &vec![number; 30_000]).unwrap();
+        replace.write(file, "small", &DMatrix::from_element(20, 20, number)).unwrap();
         replace.write(file, "step", &number).unwrap();
-    }));
-    assert_bounded(&checkpoints(|file, replace, number| {
-        let mut rng = fastrand::Rng::with_seed(number as u64);
-        let values: Vec<u32> = (0..50_000 - 100 * number).map(|_| rng.u32(..)).collect();
-        replace.clone().gzip(1).write(file, "shrinking", &values).unwrap();
-    }));
+    });
+}
+
+#[test]
+fn checkpoints_that_vary_or_grow_stay_bounded() {
+    assert_bounded(3.5, |file, replace, number| {
+        let values = noise(varying(20_000, number), number);
+        replace.clone().gzip(1).chunk([100]).write(file, "many chunks", &values).unwrap();
+    });
+    assert_bounded(5.0, |file, replace, number| {
+        replace.write(file, "sparse", &CsMat::<f64>::eye(varying(10_000, number))).unwrap();
+        replace.write(file, "small", &noise(varying(500, number), number)).unwrap();
+    });
+    assert_bounded(5.0, |file, replace, number| {
+        replace.write(file, "history", &vec![number; 300 * (number + 1)]).unwrap();
+    });
+    assert_bounded(5.0, |file, replace, number| {
+        replace.write(file, "sparse", &CsMat::<f64>::eye(200 * (number + 1))).unwrap();
+        replace.write(file, "dense", &DMatrix::from_element(100, number + 1, 1.0)).unwrap();
+        replace.write(file, "step", &number).unwrap();
+    });
+}
+
+/// Each new object parts the places of two checkpoints for good.
+#[test]
+fn growing_checkpoints_among_new_objects_stay_bounded() {
+    assert_bounded(10.0, |file, replace, number| {
+        replace.write(file, "history", &vec![number; 500 * (number + 1)]).unwrap();
+        replace.write(file, "step", &number).unwrap();
+        h5la::write(file, &format!("log/{number}"), &number).unwrap();
+    });
+}
+
+#[test]
+fn checkpoints_of_strings_stay_bounded() {
+    fn labels(number: usize) -> Vec<String> {
+        noise(1000, number).iter().map(|&len| "x".repeat(len as usize % 20)).collect()
+    }
+    assert_bounded(3.5, |file, replace, number| {
+        replace.write(file, "labels", &labels(number)).unwrap();
+        replace.clone().gzip(1).write(file, "packed", &labels(number)).unwrap();
+        replace.write(file, "note", &number.to_string()).unwrap();
+        assert_eq!(h5la::read::<Vec<String>, _>(file, "labels").unwrap(), labels(number));
+    });
+    assert_bounded(3.5, |file, replace, number| {
+        replace.write_attribute(file, "labels", &labels(number)).unwrap();
+        replace.write_attribute(file, "note", &number.to_string()).unwrap();
+    });
+}
+
+#[test]
+fn checkpoints_in_blocks_stay_bounded() {
+    assert_bounded(3.5, |file, replace, number| {
+        let mut fixed = replace.create::<u32>(file, "fixed", [2, 20_000]).unwrap();
+        let mut growing = replace.clone().growable().create::<u32>(file, "grown", [0, 9]).unwrap();
+        let mut sparse = replace.create_sparse::<u32>(file, "sparse", 10_000).unwrap();
+        fixed.write_at([0, 0], &[[1u32; 5]]).unwrap();
+        growing.append_rows(&[1u32; 9]).unwrap();
+        sparse.append_cols(&noise(10_000, number)).unwrap();
+        [fixed.finish(), growing.finish(), sparse.finish()].into_iter().for_each(Result::unwrap);
+        // The space is an old object's, which must not show.
+        let fixed: DMatrix<u32> = h5la::read(file, "fixed").unwrap();
+        assert_eq!(fixed.sum(), 5);
+    });
+}
+
+#[test]
+fn a_failed_checkpoint_loses_no_space() {
+    assert_bounded(2.1, |file, replace, number| {
+        replace.write(file, "m", &noise(10_000, number)).unwrap();
+        replace.write(file, "m", &["no\0string"]).unwrap_err();
+    });
+}
+
+#[test]
+fn an_old_object_that_is_open_keeps_its_strings() {
+    let ((_scratch, file), replace) = (Scratch::file(), WriteOptions::new().replace());
+    h5la::write(&file, "group/inner/labels", &["a", "b"]).unwrap();
+    h5la::write(&file, "labels", &["c", "d"]).unwrap();
+    let inner = file.group("group/inner").unwrap();
+    let mut blocks = ReadOptions::new().row_blocks::<Vec<String>, _>(&file, "labels", 2).unwrap();
+    replace.write(&file, "group", &0).unwrap();
+    replace.write(&file, "labels", &0).unwrap();
+    assert_eq!(h5la::read::<Vec<String>, _>(&inner, "labels").unwrap(), ["a", "b"]);
+    assert_eq!(blocks.next().unwrap().unwrap().1, ["c", "d"]);
+}
+
+#[test]
+#[allow(deprecated, reason = "the comment is what is tested")]
+fn the_record_of_free_space_stays_out_of_the_way() {
+    let ((_scratch, file), replace) = (Scratch::file(), WriteOptions::new().replace());
+    let save = || replace.write(&file, "m", &noise(5000, 0)).unwrap();
+    h5la::write(&file, "other", &[1, 2]).unwrap();
+    (0..3).for_each(|_| save());
+    assert_eq!(file.len(), 2);
+    assert!(file.attr_names().unwrap().is_empty());
+
+    // A record that has gone stale may name any address.
+    for address in 0..1000 {
+        file.set_comment(&format!("h5la keeps free space at {address:x}")).unwrap();
+        save();
+    }
+    assert_eq!(h5la::read::<Vec<i32>, _>(&file, "other").unwrap(), [1, 2]);
+    assert_eq!(h5la::read::<Vec<u32>, _>(&file, "m").unwrap(), noise(5000, 0));
+
+    file.set_comment("the user's own").unwrap();
+    save();
+    assert_eq!(file.comment().unwrap(), "the user's own");
 }
 
 #[test]

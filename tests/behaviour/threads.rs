@@ -80,3 +80,20 @@ fn only_large_transfers_use_threads_and_only_the_current_pools() {
     let names = threads_used("large");
     assert!(names.len() > 1 && names.iter().all(|name| name.starts_with("mine")), "{names:?}");
 }
+
+#[test]
+fn a_progress_callback_may_wait_for_the_pool() {
+    let ((_scratch, file), values) = (Scratch::file(), vec![1u64; 1 << 20]);
+    h5la::write(&file, "m", &values).unwrap();
+    let last = Arc::new(Mutex::new(0.0));
+    let seen = last.clone();
+    let options = ReadOptions::new().progress(move |progress| {
+        // Needs every thread of the pool, those that work on the transfer too.
+        rayon::broadcast(|_| ());
+        *seen.lock().unwrap() = progress.fraction();
+        ControlFlow::Continue(())
+    });
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    assert!(pool.install(|| options.read::<Vec<u64>, _>(&file, "m")).unwrap() == values);
+    assert_eq!(*last.lock().unwrap(), 1.0);
+}

@@ -53,8 +53,11 @@ fn declared_entries_are_refused_before_the_first_batch() {
 }
 
 #[test]
-fn declared_array_elements_are_refused_before_they_are_loaded() {
+fn declared_array_elements_cost_only_those_selected() {
     let (_scratch, file) = Scratch::file();
-    file.new_dataset::<[u8; 1024]>().no_chunk().shape((1 << 22) + 1).create("m").unwrap();
-    fails(ReadOptions::new().rows(..1).read::<Array2<u8>, _>(&file, "m"), Limit, &[]);
+    file.new_dataset::<[u8; 1024]>().no_chunk().shape(1usize << 40).create("m").unwrap();
+    let row: Array2<u8> = ReadOptions::new().rows([7]).read(&file, "m").unwrap();
+    assert_eq!(row, Array2::<u8>::zeros([1, 1024]));
+    let column = ReadOptions::new().rows(..1 << 23).cols([0]);
+    fails(column.read::<Array2<u8>, _>(&file, "m"), Limit, &["declared"]);
 }

@@ -6,6 +6,7 @@ use crate::error::{ensure, error};
 use crate::formats::{self, Stored};
 use crate::hdf5::Location;
 use crate::raw::Node;
+use crate::replace::replace_attribute;
 use crate::transfer::{Array, ArraySpec};
 use crate::{Error, Order, Result, TextStyle};
 
@@ -63,13 +64,7 @@ impl WriteOptions {
             AlreadyExists,
             "the name is taken; `WriteOptions::replace()` replaces it"
         );
-        let mut aside = format!("{name}~");
-        while owner.has_attribute(&aside)? {
-            aside.push('~');
-        }
-        create(owner, &aside, source)?;
-        owner.delete_attribute(name)?;
-        owner.rename_attribute(&aside, name)
+        replace_attribute(owner, name, |aside| create(owner, aside, source))
     }
 }
 

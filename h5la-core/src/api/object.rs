@@ -202,6 +202,6 @@ impl<'a> Object<'a> {
         if dense.order == Order::ColumnMajor {
             picks.reverse();
         }
-        dense.array.pick_strings(&picks)
+        dense.array.pick_strings(&picks, self.options.progress.as_ref())
     }
 }

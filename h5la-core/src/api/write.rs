@@ -7,7 +7,6 @@ use super::{Source, Write};
 use crate::formats::{Settings, Target};
 use crate::place::Place;
 use crate::raw::Node;
-use crate::replace::write_reusing_space;
 use crate::transfer::{Callback, Compression, Storage};
 use crate::{ElementType, Group, Order, Progress, Result};
 
@@ -116,7 +115,7 @@ impl WriteOptions {
     }
 
     /// Checks the options and the name.
-    pub fn place(&self, parent: &Group, name: &str) -> Result<Place> {
+    fn place(&self, parent: &Group, name: &str) -> Result<Place> {
         let place = Place::new(Node::new(parent), name, self.replace)?;
         self.settings.storage.check().map_err(|error| place.locate(error))?;
         Ok(place)
@@ -126,27 +125,13 @@ impl WriteOptions {
     pub(crate) fn target(&self, parent: &Group, name: &str) -> Result<(Target, Place)> {
         let node = Node::new(parent);
         let target = Target::find(&node, name).map_err(|error| node.locate(name, error))?;
-        Ok((target, self.place(parent, name)?))
+        Ok((target, self.place(parent, name)?.reusing_space()))
     }
 
     fn write_source(&self, parent: &Group, name: &str, source: &Source) -> Result<()> {
         let (target, place) = self.target(parent, name)?;
-        let build = |is_repeat| match is_repeat {
-            false => self.build(place.parent(), &target, source),
-            true => self.without_progress().build(place.parent(), &target, source),
-        };
-        // Building text again would leave a second copy of what the format keeps aside.
-        if target.convention.keeps_text_aside()
-            && matches!(source, Source::Strings(_) | Source::Group(_))
-        {
-            return target.commit(&place, &build(false).map_err(|error| place.locate(error))?);
-        }
-        write_reusing_space(&place, &build)?;
-        target.settle(&place)
-    }
-
-    fn without_progress(&self) -> Self {
-        Self { settings: Settings { progress: None, ..self.settings.clone() }, ..self.clone() }
+        let object = self.build(place.parent(), &target, source);
+        target.commit(&place, &object.map_err(|error| place.locate(error))?)
     }
 
     /// Makes the object, with no name yet.

@@ -21,11 +21,6 @@ pub(crate) trait Convention: Debug + Sync {
         Ok(Cow::Borrowed(chosen))
     }
 
-    /// Whether a list of strings has parts outside its own object.
-    fn keeps_text_aside(&self) -> bool {
-        false
-    }
-
     /// Refuses a number of axes that a dataset filled block by block cannot have.
     fn check_rank(&self, _rank: usize) -> Result<()> {
         Ok(())

@@ -123,13 +123,9 @@ impl Target {
         self.convention.mark_group(&group).map(|()| group)
     }
 
-    /// Gives the object its name.
+    /// Gives the object its name, and tidies up around it.
     pub fn commit(&self, place: &Place, object: &Node) -> Result<()> {
-        place.commit(object).and_then(|()| self.settle(place))
-    }
-
-    /// Tidies up around an object that has got its name.
-    pub fn settle(&self, place: &Place) -> Result<()> {
+        place.commit(object)?;
         let file = place.parent();
         let mark = |path: &String| self.convention.mark_group(&file.open(path)?);
         let unlink = |path: &String| file.unlink(path);

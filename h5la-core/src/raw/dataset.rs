@@ -114,7 +114,7 @@ impl Container {
         Self { id: id.into(), is_attribute: true }
     }
 
-    fn space(&self) -> Result<Id> {
+    pub(super) fn space(&self) -> Result<Id> {
         let get = if self.is_attribute { H5Aget_space } else { H5Dget_space };
         call!(get(self.id.0)).map(Id)
     }
@@ -135,9 +135,13 @@ impl Container {
         extents[..rank].iter().map(fit).collect::<Result<_>>().map(Some)
     }
 
-    pub fn stored_type(&self) -> Result<StoredType> {
+    pub(super) fn datatype(&self) -> Result<Datatype> {
         let get = if self.is_attribute { H5Aget_type } else { H5Dget_type };
-        StoredType::interpret(Datatype::adopt(call!(get(self.id.0))?))
+        call!(get(self.id.0)).map(Datatype::adopt)
+    }
+
+    pub fn stored_type(&self) -> Result<StoredType> {
+        StoredType::interpret(self.datatype()?)
     }
 
     /// The bytes that the values take in the file. For chunks, this walks the whole index.

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::{fs, io};
 
-use hdf5_metno_sys::h5f::{H5Fget_filesize, H5Fget_freespace};
+use hdf5_metno_sys::h5f::H5Fget_filesize;
 
 use super::durability::{H5Fget_eoa, H5Fincrement_filesize};
 use super::{Id, Node, call, locked};
@@ -76,22 +76,7 @@ const MARGIN: u64 = 64 << 10;
 /// With this much to spare, no other writer is likely to take the room that a file needs.
 const AMPLE: u64 = 256 << 20;
 
-/// How far a file reaches, and how much of that libhdf5 knows to be unused.
-pub(crate) struct Space {
-    pub end: u64,
-    pub free: u64,
-}
-
 impl Node {
-    /// `None` for a file that is not on a disk.
-    pub(crate) fn space(&self) -> Result<Option<Space>> {
-        let end = FileEnd::of(self)?;
-        let space = |_| {
-            Ok(Space { end: end.address()?, free: call!(H5Fget_freespace(end.file.0))? as u64 })
-        };
-        end.descriptor.as_ref().map(space).transpose()
-    }
-
     /// Makes sure of disk space for all that libhdf5 has allocated, and of room for `bytes` more.
     /// libhdf5 writes metadata late, and a file whose last flush fails is lost.
     pub(crate) fn secure_room(&self, bytes: u64) -> Result<()> {

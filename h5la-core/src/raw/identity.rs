@@ -1,15 +1,16 @@
 //! Which object a node is, where it is, and what precedes the HDF5 data in its file.
 
+use std::collections::HashSet;
 use std::ffi::CStr;
 use std::{fs, io, ptr};
 
 use hdf5_metno::{IndexType, IterationOrder, LinkType};
-use hdf5_metno_sys::h5f::H5Fget_create_plist;
+use hdf5_metno_sys::h5f::*;
 use hdf5_metno_sys::h5i::H5Iget_name;
 use hdf5_metno_sys::h5o::{self, H5O_INFO_BASIC, H5O_info_t};
 use hdf5_metno_sys::h5p::H5Pget_userblock;
 
-use super::{Id, Node, call};
+use super::{Id, Node, ObjectId, call, locked};
 use crate::Result;
 
 /// What an object's header says of it.
@@ -53,6 +54,10 @@ impl Node {
 
     /// The types of message in the node's header, as one bit for each number of the file format.
     pub(super) fn message_types(&self) -> Result<u64> {
+        Ok(self.header()?.mesg.present)
+    }
+
+    pub(super) fn header(&self) -> Result<h5o::H5O_hdr_info_t> {
         const HEADER_FIELDS: u32 = 8;
         #[cfg(hdf5_1_12)]
         let header = {
@@ -68,7 +73,20 @@ impl Node {
             call!(h5o::H5Oget_info2(self.id.0, &mut info, HEADER_FIELDS))?;
             info.hdr
         };
-        Ok(header.mesg.present)
+        Ok(header)
+    }
+
+    /// The groups and datasets of this file that have another handle than this one, or an open
+    /// attribute.
+    pub(crate) fn other_open_objects(&self) -> Result<HashSet<ObjectId>> {
+        const KINDS: u32 = H5F_OBJ_GROUP | H5F_OBJ_DATASET | H5F_OBJ_ATTR;
+        locked(|| {
+            let file = self.file()?;
+            let mut ids = vec![0; call!(H5Fget_obj_count(file.0, KINDS))? as usize];
+            let count = call!(H5Fget_obj_ids(file.0, KINDS, ids.len(), ids.as_mut_ptr()))?;
+            let others = ids.into_iter().take(count as usize).filter(|&id| id != self.id.0);
+            others.map(|id| self.share(id).object_id()).collect()
+        })
     }
 
     /// The path by which the node was opened. For any other node libhdf5 searches the whole file.

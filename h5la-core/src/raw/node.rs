@@ -58,24 +58,35 @@ extern "C" fn refuse_external_link(
 /// Property lists are made once: making one costs as much as writing a small matrix.
 struct Lists {
     internal_links: hid_t,
-    new_link: hid_t,
+    ascii_link: hid_t,
+    utf8_link: hid_t,
     new_group: hid_t,
 }
 
 static LISTS: LazyLock<Result<Lists>> = LazyLock::new(|| {
     let internal_links = call!(H5Pcreate(*globals::H5P_LINK_ACCESS))?;
     call!(H5Pset_elink_cb(internal_links, Some(refuse_external_link), ptr::null_mut()))?;
-    let new_link = call!(H5Pcreate(*globals::H5P_LINK_CREATE))?;
-    call!(H5Pset_create_intermediate_group(new_link, 1))?;
-    call!(H5Pset_char_encoding(new_link, H5T_cset_t::H5T_CSET_UTF8))?;
+    let link = |encoding| {
+        let list = call!(H5Pcreate(*globals::H5P_LINK_CREATE))?;
+        call!(H5Pset_create_intermediate_group(list, 1))?;
+        call!(H5Pset_char_encoding(list, encoding)).map(|_| list)
+    };
+    let (ascii_link, utf8_link) =
+        (link(H5T_cset_t::H5T_CSET_ASCII)?, link(H5T_cset_t::H5T_CSET_UTF8)?);
     let new_group = call!(H5Pcreate(*globals::H5P_GROUP_CREATE))?;
     call!(H5Pset_obj_track_times(new_group, 0))?;
-    Ok(Lists { internal_links, new_link, new_group })
+    Ok(Lists { internal_links, ascii_link, utf8_link, new_group })
 });
 
 fn lists() -> Result<&'static Lists> {
     // Taking the lock first keeps one order between it and the cell's own.
     locked(|| LISTS.as_ref().map_err(Error::clone))
+}
+
+/// A name marked as UTF-8 makes libhdf5 convert a group of the oldest format, and never free its
+/// symbol table. So only the names that need the mark get it.
+fn new_link(name: &str) -> Result<hid_t> {
+    lists().map(|lists| if name.is_ascii() { lists.ascii_link } else { lists.utf8_link })
 }
 
 impl Node {
@@ -96,6 +107,11 @@ impl Node {
 
     pub(super) fn adopt(&self, id: hid_t) -> Self {
         Self { id: Id(id).into(), allow_external: self.allow_external, is_unnamed: None }
+    }
+
+    /// A node for an identifier that someone else holds.
+    pub(super) fn share(&self, id: hid_t) -> Self {
+        Self { id: Id::shared(id).into(), allow_external: self.allow_external, is_unnamed: None }
     }
 
     pub(super) fn adopt_unnamed(&self, id: hid_t) -> Self {
@@ -214,7 +230,7 @@ impl Node {
 
     /// Gives `object` a name below this node, making any missing parents.
     pub fn link(&self, name: &str, object: &Self) -> Result<()> {
-        let (name, creation) = (c_name(name)?, lists()?.new_link);
+        let (name, creation) = (c_name(name)?, new_link(name)?);
         locked(|| {
             self.follow(|access| {
                 call!(H5Olink(object.id.0, self.id.0, name.as_ptr(), creation, access))
@@ -243,8 +259,9 @@ impl Node {
         self.follow(|access| call!(H5Ldelete(self.id.0, name.as_ptr(), access))).map(drop)
     }
 
+    /// Converts a group of the oldest format, which would lose the space of each name that it drops.
     pub(crate) fn rename(&self, from: &str, to: &str) -> Result<()> {
-        let (from, to, creation) = (c_name(from)?, c_name(to)?, lists()?.new_link);
+        let (from, to, creation) = (c_name(from)?, c_name(to)?, lists()?.utf8_link);
         let id = self.id.0;
         self.follow(|access| call!(H5Lmove(id, from.as_ptr(), id, to.as_ptr(), creation, access)))
             .map(drop)

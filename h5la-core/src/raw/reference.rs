@@ -16,7 +16,7 @@ const OBJECT: H5R_type_t = H5R_type_t::H5R_OBJECT;
 /// The address of an object in its file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
-pub(crate) struct Reference(hobj_ref_t);
+pub(crate) struct Reference(pub(super) hobj_ref_t);
 
 impl Reference {
     pub fn address(self) -> u64 {

@@ -12,13 +12,54 @@ use hdf5_metno_sys::h5d::H5Dread;
 use hdf5_metno_sys::h5f::H5Fget_filesize;
 use hdf5_metno_sys::h5i::H5Iget_file_id;
 use hdf5_metno_sys::h5p::{H5Pcreate, H5Pset_vlen_mem_manager};
+use hdf5_metno_sys::h5s::{H5S_seloper_t, H5Sget_simple_extent_ndims, H5Sselect_elements};
 
-use super::{Container, Datatype, Id, Rows, Window, call, query};
-use crate::error::ensure;
+use super::{Container, Datatype, Id, Rows, Window, call, dataset, query};
+use crate::error::{ensure, error};
 use crate::{Result, limits};
 
-/// Memory for the strings of one read. Many elements can refer to one stored string, so the text
-/// has a budget, which is `None` once it has been overdrawn.
+/// Which strings to read.
+#[derive(Clone, Copy)]
+pub(crate) enum Elements<'a> {
+    /// Every one of an attribute's, which number this many.
+    All(usize),
+    Box(Window<'a>),
+    /// The indices of each, for a dataset of this many axes.
+    Points(&'a [u64], usize),
+}
+
+/// How much text the parts of one read have yielded. Many elements can refer to one stored string.
+#[derive(Default)]
+pub(crate) struct TextBudget {
+    spent: u64,
+}
+
+/// Strings that have been read.
+pub(crate) struct Strings {
+    pointers: Vec<*mut c_char>,
+    /// Holds the text, except that of an attribute, which takes no allocator of ours.
+    memory: Option<Bump>,
+}
+
+impl Strings {
+    pub fn get(&self, number: usize) -> &[u8] {
+        match self.pointers[number] {
+            string if string.is_null() => &[],
+            // SAFETY: libhdf5 set the pointer to a C string, which lives as long as `self`.
+            string => unsafe { CStr::from_ptr(string) }.to_bytes(),
+        }
+    }
+}
+
+impl Drop for Strings {
+    fn drop(&mut self) {
+        if self.memory.is_none() {
+            self.pointers.iter().for_each(|string| _ = query!(H5free_memory(string.cast())));
+        }
+    }
+}
+
+/// Memory for strings, and how many more bytes they may take: `None` once that is overdrawn.
 struct Arena {
     memory: Bump,
     budget: Cell<Option<u64>>,
@@ -36,88 +77,89 @@ extern "C" fn allocate(bytes: usize, arena: *mut c_void) -> *mut c_void {
 extern "C" fn release(_string: *mut c_void, _arena: *mut c_void) {}
 
 impl Container {
-    /// Reads `count` variable-length strings.
-    ///
     /// # Safety
     ///
-    /// The window has `count` elements, and `datatype` is one string pointer wide.
+    /// `datatype` is one variable-length string, and `elements` is what it says of itself.
     pub unsafe fn read_strings(
         &self,
         datatype: &Datatype,
-        window: Option<Window>,
-        count: usize,
-    ) -> Result<Vec<Vec<u8>>> {
-        let mut strings = Vec::with_capacity(count);
-        let mut keep = |string: &[u8]| {
-            strings.push(string.to_vec());
-            Ok(())
+        elements: Elements,
+        budget: &mut TextBudget,
+    ) -> Result<Strings> {
+        let count = match elements {
+            Elements::All(count) => count,
+            Elements::Box(window) => window.extent.iter().product(),
+            Elements::Points(indices, rank) => indices.len() / rank,
         };
-        // SAFETY: by the caller's word.
-        unsafe { self.visit_strings(datatype, window, count, &mut keep) }.map(|()| strings)
-    }
-
-    /// Shows `count` variable-length strings to `visit`, until it fails.
-    ///
-    /// # Safety
-    ///
-    /// As for [`read_strings`](Self::read_strings).
-    pub unsafe fn visit_strings(
-        &self,
-        datatype: &Datatype,
-        window: Option<Window>,
-        count: usize,
-        visit: &mut dyn FnMut(&[u8]) -> Result<()>,
-    ) -> Result<()> {
         let mut pointers = vec![ptr::null_mut::<c_char>(); count];
         let rows = Rows::single(pointers.as_mut_ptr().cast(), size_of_val(&*pointers));
-        let bytes = |string: *mut c_char| match string.is_null() {
-            true => &[][..],
-            // SAFETY: libhdf5 set the pointer to a C string, which is still there.
-            false => unsafe { CStr::from_ptr(string) }.to_bytes(),
-        };
         if self.is_attribute {
-            // SAFETY: there is a pointer for each element. Attributes take no allocator of ours.
-            unsafe { self.read(datatype, window, rows) }?;
-            let visited = pointers.iter().try_for_each(|&string| visit(bytes(string)));
-            pointers.into_iter().for_each(|string| _ = query!(H5free_memory(string.cast())));
-            return visited;
+            self.check_attribute_text(count)?;
+            // SAFETY: there is a pointer for each element.
+            unsafe { self.read(datatype, None, rows) }?;
+            return Ok(Strings { pointers, memory: None });
         }
 
-        let (file, mut file_bytes) = (Id(call!(H5Iget_file_id(self.id.0))?), 0);
-        // The MPI driver does not tell a file's size.
-        let is_known = query!(H5Fget_filesize(file.0, &mut file_bytes)) >= 0;
-        let budget = if is_known {
-            file_bytes.saturating_add(limits::REPEATED_TEXT_BYTES)
-        } else {
-            u64::MAX
-        };
-        let arena = Arena { memory: Bump::new(), budget: Cell::new(Some(budget)) };
-        let (list, data) = (
-            Id(call!(H5Pcreate(*globals::H5P_DATASET_XFER))?),
-            (&raw const arena).cast_mut().cast(),
-        );
+        let file_bytes = self.file_bytes()?;
+        let limit = file_bytes.saturating_add(limits::REPEATED_TEXT_BYTES);
+        let arena = Arena { memory: Bump::new(), budget: limit.checked_sub(budget.spent).into() };
+        let list = Id(call!(H5Pcreate(*globals::H5P_DATASET_XFER))?);
+        let data = (&raw const arena).cast_mut().cast();
         call!(H5Pset_vlen_mem_manager(list.0, Some(allocate), data, Some(release), data))?;
-        let read = self.with_spaces(window, rows, |memory, file| {
+        let transfer = |memory, file| {
             call!(H5Dread(self.id.0, datatype.id(), memory, file, list.0, rows.start.cast()))
-        });
+        };
+        let read = match elements {
+            Elements::All(_) => self.with_spaces(None, rows, transfer),
+            Elements::Box(window) => self.with_spaces(Some(window), rows, transfer),
+            Elements::Points(indices, rank) => {
+                let (memory, file) = (dataset::space(&[count], None)?, self.space()?);
+                assert_eq!(call!(H5Sget_simple_extent_ndims(file.0))? as usize, rank);
+                let set = H5S_seloper_t::H5S_SELECT_SET;
+                call!(H5Sselect_elements(file.0, set, count, indices.as_ptr()))?;
+                transfer(memory.0, file.0).map(drop)
+            }
+        };
+        let Some(left) = arena.budget.get() else {
+            return Err(error!(
+                Limit,
+                "the strings hold over {limit} bytes, in a file of {file_bytes}; read a part with `rows`"
+            ));
+        };
+        budget.spent = limit - left;
+        read.map(|()| Strings { pointers, memory: Some(arena.memory) })
+    }
+
+    fn check_attribute_text(&self, count: usize) -> Result<()> {
+        // No string is larger than its file, so a few need no closer look.
+        let file_bytes = if count > 1 { self.file_bytes()? } else { 0 };
+        let limit = file_bytes.saturating_add(limits::REPEATED_TEXT_BYTES);
         ensure!(
-            arena.budget.get().is_some(),
+            file_bytes.saturating_mul(count as u64) <= limit
+                || self.heap_strings()?.iter().map(|string| u64::from(string.len)).sum::<u64>()
+                    <= limit,
             Limit,
-            "the strings hold over {budget} bytes, in a file of {file_bytes}; read a part with `rows`"
+            "the strings hold over {limit} bytes, in a file of {file_bytes}"
         );
-        read.and_then(|()| pointers.iter().try_for_each(|&string| visit(bytes(string))))
+        Ok(())
+    }
+
+    fn file_bytes(&self) -> Result<u64> {
+        let (file, mut bytes) = (Id(call!(H5Iget_file_id(self.id.0))?), 0);
+        // The MPI driver does not tell a file's size.
+        Ok(if query!(H5Fget_filesize(file.0, &mut bytes)) >= 0 { bytes } else { u64::MAX })
     }
 
     /// # Safety
     ///
     /// The window has an element for each string, and `datatype` is a variable-length string.
-    pub unsafe fn write_strings<'a>(
+    pub unsafe fn write_strings(
         &self,
         datatype: &Datatype,
         window: Option<Window>,
-        strings: impl Iterator<Item = &'a CStr>,
+        strings: &[&CStr],
     ) -> Result<()> {
-        let mut pointers: Vec<*const c_char> = strings.map(CStr::as_ptr).collect();
+        let mut pointers: Vec<_> = strings.iter().map(|string| string.as_ptr()).collect();
         let rows = Rows::single(pointers.as_mut_ptr().cast(), size_of_val(&*pointers));
         // SAFETY: by the caller's word; the strings outlive the call.
         unsafe { self.write(datatype, window, rows) }

@@ -30,12 +30,14 @@ pub struct Array {
     /// For a field: the names that lead to it from the dataset's own type.
     pub(super) field_path: Vec<String>,
     pub(super) recast_text: Option<RecastText>,
+    /// How many of the last axes are those of a dataset's element type, and so are read whole.
+    pub(super) item_axes: usize,
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Home {
     Dataset(Node, Container),
-    /// Moved only as a whole: an attribute of the node, or a dataset whose elements are arrays.
+    /// Written only as a whole: an attribute of the node, or a dataset whose elements are arrays.
     Whole(Node, Container),
     Memory(Arc<Buffer>),
 }
@@ -58,6 +60,7 @@ impl Array {
             is_growing: false,
             field_path: Vec::new(),
             recast_text: None,
+            item_axes: 0,
         }
     }
 
@@ -133,7 +136,7 @@ impl Array {
         let field_path = [&self.field_path[..], &[name.to_owned()]].concat();
         let field =
             Self::new(self.home.clone(), self.shape.clone(), datatype, self.properties.clone());
-        Ok(Some(Self { field_path, ..field }.with_items_as_axes()))
+        Ok(Some(Self { field_path, item_axes: self.item_axes, ..field }.with_items_as_axes()))
     }
 
     /// Elements that are arrays become further axes, as in h5py.
@@ -141,6 +144,7 @@ impl Array {
         while let ElementType::Array(item, len) = self.datatype.element.clone() {
             self.shape.push(len);
             self.datatype.element = (*item).clone();
+            self.item_axes += usize::from(self.dataset().is_some() || self.item_axes > 0);
             if let Home::Dataset(node, container) = self.home {
                 self.home = Home::Whole(node, container);
             }

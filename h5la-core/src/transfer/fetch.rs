@@ -22,6 +22,8 @@ pub(super) enum Fetcher<'a> {
     Region(Region),
     Chunks(&'a Container, Pipeline, &'a [usize]),
     Library(&'a Container),
+    /// As `Library`, for a dataset whose elements are arrays.
+    Items(&'a Container),
     Memory(Arc<Buffer>),
 }
 
@@ -79,6 +81,7 @@ impl<'a> Fetcher<'a> {
         array.take_fresh_region();
         let container = match &array.home {
             Home::Dataset(_, container) => container,
+            Home::Whole(_, container) if array.item_axes > 0 => return Ok(Self::Items(container)),
             Home::Whole(_, container) => {
                 return Ok(Self::Memory(Arc::new(read_whole(array, container)?)));
             }
@@ -127,6 +130,7 @@ impl<'a> Fetcher<'a> {
     ) -> SmallVec<[Cell; 4]> {
         match (self, array.layout()) {
             (Self::Chunks(_, _, chunk), _) => Cell::chunks(chunk, true),
+            (Self::Items(_), _) => array.item_cells(picks),
             (Self::Library(container), _) if container.is_collective() => {
                 array.collective_cells(picks)
             }
@@ -139,7 +143,7 @@ impl<'a> Fetcher<'a> {
     pub fn cost(&self) -> usize {
         match self {
             Self::Chunks(_, pipeline, _) => pipeline.cost(),
-            Self::Library(_) => 0,
+            Self::Library(_) | Self::Items(_) => 0,
             _ => 1,
         }
     }
@@ -162,7 +166,9 @@ impl<'a> Fetcher<'a> {
                 Self::Region(region) => {
                     region.transfer(Direction::Read, &array.shape, window, rows)?
                 }
-                Self::Library(container) => read_by_library(array, container, window, rows)?,
+                Self::Library(container) | Self::Items(container) => {
+                    read_by_library(array, container, window, rows)?
+                }
                 Self::Chunks(container, pipeline, _) => {
                     read_chunk(array, container, pipeline, window, rows, workspace)?
                 }
@@ -283,6 +289,8 @@ unsafe fn read_by_library(
     rows: Rows,
 ) -> Result<()> {
     let is_everything = window.extent == &array.shape[..] && rows.count == 1;
+    let rank = array.shape.len() - array.item_axes;
+    let window = Window { origin: &window.origin[..rank], extent: &window.extent[..rank] };
     // SAFETY: the caller gives room for the window.
     unsafe {
         // Where nothing was written and the fill time is "never", libhdf5 leaves memory as it is.

@@ -7,7 +7,6 @@
 mod append;
 mod array;
 mod buffer;
-mod c_strings;
 mod cast;
 mod convert;
 mod copy;

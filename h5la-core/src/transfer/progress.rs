@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use crate::Result;
 use crate::error::ensure;
@@ -33,27 +33,44 @@ impl fmt::Debug for Callback {
     }
 }
 
-/// Counts the work of one operation. Workers call the callback one at a time.
+/// Counts the work of one operation. One worker at a time calls the callback, and the others
+/// carry on: were they to wait for it, a callback that needs their pool would never end.
 pub(crate) struct Monitor {
     callback: Callback,
-    state: Mutex<(Progress, ControlFlow<()>)>,
+    state: Mutex<State>,
+}
+
+struct State {
+    progress: Progress,
+    is_reporting: bool,
+    is_cancelled: bool,
 }
 
 impl Monitor {
     pub fn new(callback: Option<&Callback>, total: usize) -> Option<Self> {
-        let state =
-            Mutex::new((Progress { done: 0, total: total as u64 }, ControlFlow::Continue(())));
+        let progress = Progress { done: 0, total: total as u64 };
+        let state = Mutex::new(State { progress, is_reporting: false, is_cancelled: false });
         callback.map(|callback| Self { callback: callback.clone(), state })
     }
 
     pub fn advance(&self, work: usize) -> Result<()> {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let (progress, verdict) = &mut *state;
-        if verdict.is_continue() {
-            progress.done = progress.total.min(progress.done.saturating_add(work as u64));
-            *verdict = (self.callback.0)(*progress);
+        let lock = || self.state.lock().expect("the callback does not run under this lock");
+        let mut state = lock();
+        let Progress { done, total } = &mut state.progress;
+        *done = done.saturating_add(work as u64).min(*total);
+        while !state.is_reporting && !state.is_cancelled {
+            let reported = state.progress;
+            state.is_reporting = true;
+            drop(state);
+            let verdict = (self.callback.0)(reported);
+            state = lock();
+            (state.is_reporting, state.is_cancelled) = (false, verdict.is_break());
+            // If the others have finished meanwhile, no one else is left to say so.
+            if state.progress == reported || state.progress.done < reported.total {
+                break;
+            }
         }
-        ensure!(verdict.is_continue(), Cancelled, "cancelled by the progress callback");
+        ensure!(!state.is_cancelled, Cancelled, "cancelled by the progress callback");
         Ok(())
     }
 }

@@ -238,6 +238,9 @@ impl Array {
             .count()
             .saturating_mul(View::len_of(&tiles.get(0).extent))
             .saturating_mul(self.element_size());
+        if matches!(fetcher, Fetcher::Items(_)) {
+            self.check_backing(fetched, 0)?;
+        }
         let work = fetched.max(len.saturating_mul(target_size)).saturating_mul(fetcher.cost());
         for_each(tiles.count(), work, &|worker, number| {
             task(&fetcher, number, &tiles.get(number), worker)
@@ -281,8 +284,9 @@ impl Array {
             }
             part
         });
-        let can_be_direct =
-            converter.is_identity() && tile.is_full() && !matches!(fetcher, Fetcher::Memory(_));
+        let can_be_direct = converter.is_identity()
+            && tile.is_full()
+            && !matches!(fetcher, Fetcher::Memory(_) | Fetcher::Items(_));
         let rows = part.as_ref().filter(|_| can_be_direct).and_then(View::rows);
         // SAFETY: by the caller's word; `part` and the tables cover just the selected positions.
         unsafe {

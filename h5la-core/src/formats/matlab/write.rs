@@ -51,10 +51,6 @@ impl Convention for Matlab {
         Format::Matlab
     }
 
-    fn keeps_text_aside(&self) -> bool {
-        true
-    }
-
     fn settings<'a>(&self, chosen: &'a Settings) -> Result<Cow<'a, Settings>> {
         let is_readable = matches!(chosen.storage.compression, None | Some(Compression::Gzip(_)));
         ensure!(is_readable, Convention, "MATLAB's `load` has no compressor but `gzip`");
