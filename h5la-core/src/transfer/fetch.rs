@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::array::Home;
 use super::buffer::Scratch;
-use super::cast::swap_bytes;
+use super::convert::swap_bytes;
 use super::copy::copy;
 use super::filters::{Pipeline, Workspace, require_filters};
 use super::region::{Direction, Region};

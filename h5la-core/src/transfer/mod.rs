@@ -7,7 +7,6 @@
 mod append;
 mod array;
 mod buffer;
-mod cast;
 mod convert;
 mod copy;
 mod create;

@@ -212,7 +212,7 @@ pub(super) unsafe fn value_at(element: &ElementType, address: *const u8) -> Valu
 
 /// Reverses the bytes of each `width`-byte number.
 #[multiversion(targets("x86_64+avx2"))]
-pub(super) fn swap_bytes(bytes: &mut [u8], width: usize) {
+pub(crate) fn swap_bytes(bytes: &mut [u8], width: usize) {
     macro_rules! swap {
         ($type:ty) => {
             for number in bytes.as_chunks_mut().0 {
