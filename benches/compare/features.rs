@@ -3,10 +3,8 @@
 
 use h5la::hdf5::types::{FixedAscii, VarLenUnicode};
 use h5la::{File, ReadOptions, WriteOptions};
-use nalgebra_sparse::CsrMatrix;
 use ndarray::{Array2, Axis};
 use serde_json::json;
-use sprs::{CsMat, TriMat};
 
 use crate::common::{Peer, is_selected, print_row};
 use crate::dense::{Data, values};
@@ -107,51 +105,22 @@ fn selections(bench: &mut Bench, side: usize) {
     }
 }
 
-fn rearranged(bench: &mut Bench, side: usize) {
+fn sparse_and_dense(bench: &mut Bench, side: usize) {
     let label = |case: &str| format!("sparse {side} x {side}, {case}");
     if !is_selected(&label("")) {
         return;
     }
     let matrix = sparse::counts([side; 2], side / 5);
     let (by_row, dense) = (matrix.to_csr(), matrix.to_dense());
-    let mut entries: Vec<_> = matrix.iter().collect();
-    fastrand::Rng::with_seed(3).shuffle(&mut entries);
-    let mut triplets = TriMat::new(matrix.shape());
-    entries.into_iter().for_each(|(&value, (row, col))| triplets.add_triplet(row, col, value));
     bench.prepare(|file| h5la::write(file, "m", &matrix).unwrap());
 
-    for form in ["csr", "coo"] {
-        let ours = bench.write(|file| {
-            if form == "csr" {
-                h5la::write(file, "m", &by_row)
-            } else {
-                h5la::write(file, "m", &triplets)
-            }
-            .unwrap()
-        });
-        assert!(h5la::read::<CsMat<f64>, _>(&bench.written(), "m").unwrap() == matrix);
-        let scipy =
-            bench.python("sparse_write", json!({"output": bench.output, "form": form}), None);
-        report(&label(&format!("write {}", form.to_uppercase())), ours, &[("h5py + scipy", scipy)]);
-    }
     let scipy = |bench: &mut Bench, form, expected| {
         [("h5py + scipy", bench.python("sparse_as", json!({"form": form}), fingerprint(expected)))]
     };
-    let (ours, read) = bench.read(|file| h5la::read::<CsrMatrix<f64>, _>(file, "m").unwrap());
-    assert!(read.values() == by_row.data() && read.col_indices() == by_row.indices());
-    report(&label("read as CSR"), ours, &scipy(bench, "csr", &dense));
     report(
         &label("read as dense"),
         checked(bench.read(|file| h5la::read(file, "m").unwrap()), &dense),
         &scipy(bench, "dense", &dense),
-    );
-    let half = dense.slice(ndarray::s![..side / 2, ..]).to_owned();
-    let (ours, read) = bench
-        .read(|file| ReadOptions::new().rows(..side / 2).read::<CsMat<f64>, _>(file, "m").unwrap());
-    report(
-        &label("read half the rows"),
-        checked((ours, read.to_dense()), &half),
-        &scipy(bench, "half", &half),
     );
     bench.prepare(|file| h5la::write(file, "m", &dense).unwrap());
     report(
@@ -235,7 +204,7 @@ fn attributes(bench: &mut Bench, count: usize) {
 
 pub fn run(bench: &mut Bench) {
     // The second side has ten times the values of the first.
-    for case in [stored_by_h5py, selections, rearranged] {
+    for case in [stored_by_h5py, selections, sparse_and_dense] {
         [950, 3004].into_iter().for_each(|side| case(bench, side));
     }
     [30_000, 300_000].into_iter().for_each(|count| strings(bench, count));

@@ -7,6 +7,7 @@ mod dense;
 mod features;
 mod small;
 mod sparse;
+mod sparse_shapes;
 
 use std::path::PathBuf;
 
@@ -70,6 +71,7 @@ fn main() {
     common::print_header();
     dense::run(&mut bench);
     sparse::run(&mut bench);
+    sparse_shapes::run(&mut bench);
     small::run(&mut bench);
     features::run(&mut bench);
 }

@@ -28,11 +28,11 @@ pub fn counts([rows, cols]: [usize; 2], per_column: usize) -> CsMat<f64> {
     CsMat::new_csc((rows, cols), pointers, indices, values)
 }
 
-fn fingerprint(matrix: &CsMat<f64>) -> Option<f64> {
+pub fn fingerprint(matrix: &CsMat<f64>) -> Option<f64> {
     Some(matrix.iter().map(|(value, (row, col))| weight(row, col) * value).sum())
 }
 
-fn put<T: H5Type>(file: &File, name: &str, values: &[T]) {
+pub fn put<T: H5Type>(file: &File, name: &str, values: &[T]) {
     file.new_dataset_builder().with_data(values).create(name).unwrap();
 }
 

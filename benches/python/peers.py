@@ -158,7 +158,29 @@ def sparse_as(request: Request) -> Callable[[], Any]:
         matrix = load_sparse(path)
         return matrix[: matrix.shape[0] // 2]
 
+    def listed() -> Any:
+        matrix = load_sparse(path)
+        part = matrix[:, chosen] if request["axis"] else matrix[chosen]
+        part.sort_indices()
+        return part
+
+    def summed() -> Any:
+        matrix = load_sparse(path)
+        matrix.sum_duplicates()
+        return matrix
+
+    def blocks() -> Any:
+        matrix = load_sparse(path).tocsr()
+        for row in range(0, matrix.shape[0], request["rows"]):
+            block = matrix[row : row + request["rows"]]
+        return block
+
+    chosen = np.array(request.get("list", []))
     return {
+        "list": listed,
+        "summed": summed,
+        "blocks": blocks,
+        "csc": lambda: load_sparse(path),
         "csr": lambda: load_sparse(path).tocsr(),
         "dense": lambda: load_sparse(path).toarray(order="C"),
         "half": half,
