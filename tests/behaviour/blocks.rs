@@ -4,10 +4,10 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use h5la::ErrorKind::{Cancelled, Inexact, Io, Shape, Type};
-use h5la::{Order, Progress, ReadOptions, WriteOptions};
+use h5la::{Indices, Order, Progress, ReadOptions, WriteOptions};
 use nalgebra::{DMatrix, RowVector3, Vector2};
 use ndarray::{Array2, array};
-use sprs::CsMat;
+use sprs::{CsMat, CsMatI};
 
 use crate::common::{Scratch, fails};
 
@@ -124,4 +124,34 @@ fn progress_rises_to_the_total_and_can_cancel() {
         fails(cancelling.read::<CsMat<f64>, _>(&file, name), Cancelled, &[name]);
         fails(cancelling.read::<Array2<f64>, _>(&file, name), Cancelled, &[name]);
     }
+}
+
+/// Large enough for a temporary file. Most entries lie in the first rows.
+#[test]
+fn blocks_across_the_lanes_take_one_pass() {
+    let ((_scratch, file), rows, cols) = (Scratch::file(), 100_003u32, 1700u32);
+    let lane = |col: u32| (0..3000).chain((3000 + col % 97..rows).step_by(97));
+    let (mut pointers, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
+    for col in 0..cols {
+        indices.extend(lane(col));
+        values.extend(lane(col).map(|row| (row * 7 + col) as u8));
+        pointers.push(indices.len() as u32);
+    }
+    let matrix = CsMatI::new_csc((rows as usize, cols as usize), pointers, indices, values);
+    h5la::write(&file, "m", &matrix).unwrap();
+
+    let options = ReadOptions::new().rows(1..).cols(Indices::step(.., 5));
+    let expected: CsMat<u8> = options.read(&file, "m").unwrap();
+    let expected = expected.to_csr();
+    let mut end = 0;
+    for block in options.row_blocks::<CsMat<u8>, _>(&file, "m", 70).unwrap() {
+        let (range, block) = block.unwrap();
+        assert!(range.start == end && block.iter().eq(&expected.slice_outer(range.clone())));
+        if end == 0 {
+            // Another pass would meet this.
+            file.dataset("m/indices").unwrap().write_slice(&[u32::MAX], 0..1).unwrap();
+        }
+        end = range.end;
+    }
+    assert_eq!(end, rows as usize - 1);
 }

@@ -9,6 +9,7 @@ mod common;
 mod fast_paths;
 mod filters;
 mod index_limits;
+mod lanes;
 mod mapped;
 mod model;
 mod names;

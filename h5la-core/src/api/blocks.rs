@@ -6,15 +6,10 @@ use super::{Object, Read, ReadOptions};
 use crate::dense::{Form, Selection, StoredDense};
 use crate::error::ensure;
 use crate::formats::Stored;
-use crate::mapper::SparseForm;
 use crate::raw::Node;
-use crate::sparse::{IndexTypes, StoredSparse};
+use crate::sparse::{StoredSparse, Windows};
 use crate::transfer::{Array, Monitor, Pick};
 use crate::{Group, Indices, Order, Orientation, Result};
-
-/// Blocks that cut across a sparse matrix's lanes each need a pass over all of it, so one pass
-/// collects about this many entries for the blocks ahead.
-const WINDOW_ENTRIES: usize = 4 << 20;
 
 /// An iterator over blocks of rows or columns, each with its range among those selected.
 ///
@@ -33,8 +28,8 @@ struct Cursor {
     pick: Pick,
     block_len: usize,
     next: usize,
-    /// How many indices a window spans, if windows are needed.
-    window_len: Option<usize>,
+    /// For blocks that cut across a sparse matrix's lanes.
+    windows: Option<Windows>,
     window: Option<(Range<usize>, Stored)>,
 }
 
@@ -94,15 +89,15 @@ impl ReadOptions {
                 &any,
             )?
             .shape[axis];
-            Selection::new(&stored.shape(), stored.is_row(), &options.requests, &any)?;
+            let picks =
+                Selection::new(&stored.shape(), stored.is_row(), &options.requests, &any)?.picks;
             let pick = options.requests[axis]
                 .as_ref()
                 .map_or(Ok(Pick::all(extent)), |indices| indices.resolve(extent))?;
-            let window_len = match &stored {
+            let windows = match &stored {
                 Stored::Sparse(sparse) if sparse.orientation() != Some(along(axis)) => {
-                    let per_block =
-                        (sparse.count_entries()? / extent.max(1) + 1).saturating_mul(block_len);
-                    Some(block_len.saturating_mul((WINDOW_ENTRIES / per_block).max(1)))
+                    let picks = [picks[0].clone(), picks[1].clone()];
+                    Some(Windows::new(sparse, picks, along(axis), block_len)?)
                 }
                 _ => None,
             };
@@ -117,7 +112,7 @@ impl ReadOptions {
                 pick,
                 block_len,
                 next: 0,
-                window_len,
+                windows,
                 window: None,
             })
         })
@@ -129,35 +124,21 @@ fn along(axis: usize) -> Orientation {
 }
 
 impl Cursor {
-    fn ahead(&self, len: usize) -> Range<usize> {
-        self.next..self.pick.len().min(self.next.saturating_add(len))
+    fn next_range(&self) -> Range<usize> {
+        self.next..self.pick.len().min(self.next.saturating_add(self.block_len))
     }
 
     fn options_for(&self, range: Range<usize>) -> ReadOptions {
         self.options.clone().axis(self.axis, Indices::resolved(self.pick.part(range)))
     }
 
-    fn load_window(&mut self, len: usize) -> Result<()> {
-        self.window = None;
-        let range = self.ahead(len);
-        let (options, element) =
-            (self.options_for(range.clone()), self.stored.values().element_type().clone());
-        let types = IndexTypes::working(self.stored.shape()[1 - self.axis]);
-        let matrix = Object::recognised(&self.stored, &options).compressed(
-            SparseForm::Only(along(self.axis)),
-            types,
-            element,
-        )?;
-        self.window = Some((range, Stored::Sparse(StoredSparse::in_memory(matrix)?)));
-        Ok(())
-    }
-
     fn read<M>(&mut self, range: Range<usize>, read: fn(&Object) -> Result<M>) -> Result<M> {
-        if let Some(len) = self
-            .window_len
-            .filter(|_| self.window.as_ref().is_none_or(|(held, _)| held.end < range.end))
+        if let Some(windows) = &mut self.windows
+            && self.window.as_ref().is_none_or(|(held, _)| held.end < range.end)
         {
-            self.load_window(len)?;
+            self.window = None;
+            let (held, matrix) = windows.read(range.start)?;
+            self.window = Some((held, Stored::Sparse(StoredSparse::in_memory(matrix)?)));
         }
         let block = match &self.window {
             None => read(&Object::recognised(&self.stored, &self.options_for(range.clone())))?,
@@ -181,7 +162,7 @@ impl<M> Iterator for Blocks<M> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let cursor = &mut self.cursor;
-        let range = Some(cursor.ahead(cursor.block_len)).filter(|range| !range.is_empty())?;
+        let range = Some(cursor.next_range()).filter(|range| !range.is_empty())?;
         let block =
             cursor.read(range.clone(), self.read).map_err(|error| cursor.node.locate("", error));
         cursor.next = if block.is_ok() { range.end } else { cursor.pick.len() };

@@ -104,10 +104,7 @@ pub struct SparseRef<'a, T>(SparseView<'a>, PhantomData<&'a T>);
 
 impl<'a, T: Element> SparseRef<'a, T> {
     fn new<I: SparseIndex>(shape: [usize; 2], structure: Structure<'a>, values: &'a [T]) -> Self {
-        Self(
-            SparseView { shape, structure, values: View::from_slice(values), index_max: I::MAX },
-            PhantomData,
-        )
+        Self(SparseView::new(shape, structure, View::from_slice(values), I::MAX), PhantomData)
     }
 
     /// A CSR or CSC matrix of shape `[rows, columns]`, with one more pointer than lanes.

@@ -3,8 +3,6 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use multiversion::multiversion;
-
 use super::index::{Index, with_slice};
 use super::{IndexSlice, Lanes};
 
@@ -17,15 +15,15 @@ pub(super) struct Checker<'a> {
     block_starts: Mutex<Vec<usize>>,
 }
 
-/// The largest index, and how often an index is not above the one before it.
-#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
-fn scan<I: Index>(indices: &[I]) -> (usize, usize) {
-    let (mut largest, mut descents) = (indices.first().copied().unwrap_or_default(), 0);
-    for (&before, &index) in indices.iter().zip(indices.iter().skip(1)) {
-        largest = largest.max(index);
-        descents += usize::from(index <= before);
-    }
-    (largest.get(), descents)
+/// How many descents of a block are in order, as a new lane begins there. The `starts` lie past the
+/// block's first entry, whose pointer would be `origin`.
+fn descents_at<I: Index, P: Index>(block: &[I], starts: &[P], origin: usize) -> usize {
+    let mut previous = 0;
+    let is_descent = |start: &P| {
+        let start = start.get() - origin;
+        (start != std::mem::replace(&mut previous, start)) & (block[start] <= block[start - 1])
+    };
+    starts.iter().map(is_descent).map(usize::from).sum()
 }
 
 impl<'a> Checker<'a> {
@@ -36,24 +34,20 @@ impl<'a> Checker<'a> {
 
     /// Checks the indices of the entries from `first` on. Fails with the entry that is out of bounds.
     pub fn check(&self, block: IndexSlice, first: usize) -> Result<(), usize> {
-        let (largest, mut descents) = with_slice!(block, slice => scan(slice));
+        let (largest, mut descents) = block.scan();
         if largest >= self.bound && block.len() > 0 {
             return Err(
                 first + (0..block.len()).position(|k| block.get(k) >= self.bound).unwrap_or(0)
             );
         }
-        // A descent is in order where a new lane begins.
-        let (mut lane, mut previous) = (self.lanes.lane_of(first) + 1, first);
-        while descents > 0
-            && !self.is_unsorted()
-            && lane < self.lanes.count()
-            && self.lanes.start(lane) < first + block.len()
+        if let Some(pointers) = self.lanes.pointers.filter(|_| descents > 0 && !self.is_unsorted())
         {
-            let start = self.lanes.start(lane);
-            if start > previous {
-                descents -= usize::from(block.get(start - first) <= block.get(start - first - 1));
-            }
-            (lane, previous) = (lane + 1, start);
+            let origin = first + self.lanes.base;
+            let starts =
+                pointers.count_up_to(origin)..pointers.count_up_to(origin + block.len() - 1);
+            descents -= with_slice!(pointers.part(starts), starts => {
+                with_slice!(block, block => descents_at(block, starts, origin))
+            });
         }
         if descents > 0 {
             self.is_unsorted.store(true, Ordering::Relaxed);
@@ -81,7 +75,7 @@ impl<'a> Checker<'a> {
         const BLOCK: usize = 1 << 16;
         let (indices, entries) =
             (self.lanes.indices, self.lanes.start(0)..self.lanes.start(self.lanes.count()));
-        let bytes = entries.len() * size_of::<u64>();
+        let bytes = (entries.len() + self.lanes.count()) * size_of::<u64>();
         let stray = Mutex::new(None::<usize>);
         let task = |(): &mut (), number: usize| {
             let first = entries.start + number * BLOCK;

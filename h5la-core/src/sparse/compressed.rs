@@ -1,8 +1,10 @@
 //! An owned compressed matrix, and how any view becomes one.
 
+use std::ops::Range;
+
 use super::bucket::{Part, bucket};
 use super::check::{Checker, stray_index};
-use super::{IndexSlice, Lanes, Orientation, SparseLimits, SparseView, Structure, index};
+use super::{IndexSlice, Lanes, Orientation, SparseLimits, SparseView, Structure, Summing, index};
 use crate::transfer::{Buffer, Converter, View};
 use crate::{ElementType, Result};
 
@@ -32,6 +34,11 @@ impl IndexTypes {
         Self { index, pointer: ElementType::U64, limits: SparseLimits::all(u64::MAX) }
     }
 
+    /// The same, with pointers as narrow as this many entries allow.
+    pub fn for_entries(self, entries: usize) -> Self {
+        Self { pointer: Self::working(entries).index, ..self }
+    }
+
     pub fn check(&self, orientation: Orientation, shape: [usize; 2], entries: usize) -> Result<()> {
         let max = |element: &ElementType| element.integer_max().unwrap_or(0);
         // Whatever a mapper claims, its types set a ceiling.
@@ -51,19 +58,6 @@ impl IndexTypes {
     }
 }
 
-/// How repeated entries are summed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Summing {
-    /// As the matrix's own type does it.
-    Own,
-    /// The values were bools, whose sum is true if either is.
-    Logical,
-    /// The values were converted, and a float sum may round but not overflow.
-    Rounded,
-    /// The values were converted, so rounding would be a loss that the original did not have.
-    Exact,
-}
-
 impl Compressed {
     pub(super) fn empty(
         shape: [usize; 2],
@@ -73,6 +67,14 @@ impl Compressed {
     ) -> Result<Self> {
         let (pointers, indices) = (Buffer::zeroed(&types.pointer, 1)?, Buffer::new(&types.index));
         Ok(Self { shape, orientation, pointers, indices, values: Buffer::new(element) })
+    }
+
+    /// Drops the lanes but keeps their memory, for a matrix of this shape to be built in.
+    pub(super) fn reset(&mut self, shape: [usize; 2]) {
+        self.shape = shape;
+        self.pointers.truncate(1);
+        self.indices.truncate(0);
+        self.values.truncate(0);
     }
 
     /// The numbers of rows and columns.
@@ -98,7 +100,9 @@ impl Compressed {
     /// Borrows the matrix.
     pub fn view(&self) -> SparseView<'_> {
         let structure = Structure::Compressed(self.orientation, self.lanes());
-        SparseView { shape: self.shape, structure, values: self.values(), index_max: u64::MAX }
+        let mut view = SparseView::new(self.shape, structure, self.values(), u64::MAX);
+        view.is_tidy = true;
+        view
     }
 
     pub(super) fn lanes(&self) -> Lanes<'_> {
@@ -136,20 +140,22 @@ impl Compressed {
             .extend_with(values.shape(), |mut room| converter.convert_view(values, &mut room));
         converted.map_err(|error| error.map_position(|within| self.position_of(first + within[0])))
     }
-
-    /// Sorts the lanes and sums repeats, where that is needed. The indices are within bounds.
-    pub(super) fn tidied(mut self, summing: Summing) -> Result<Self> {
-        if Checker::new(self.lanes(), usize::MAX).check_all() != Ok(true) {
-            self.tidy(summing)?;
-        }
-        Ok(self)
-    }
 }
 
 impl SparseView<'_> {
     /// A copy in the given orientation, sorted, with repeats summed.
     pub fn to_compressed(&self, orientation: Orientation) -> Result<Compressed> {
-        self.compress(orientation, &IndexTypes::working(orientation.lanes_first(self.shape)[1]))
+        self.counted_copy(orientation, self.count_entries()?)
+    }
+
+    /// The same, given what [`count_entries`](Self::count_entries) returned.
+    pub(super) fn counted_copy(
+        &self,
+        orientation: Orientation,
+        entries: usize,
+    ) -> Result<Compressed> {
+        let types = IndexTypes::working(orientation.lanes_first(self.shape)[1]);
+        self.copy(orientation, &types.for_entries(entries), entries)
     }
 
     /// The same, unless the view has that orientation, sorted lanes and no unused slots already.
@@ -158,10 +164,16 @@ impl SparseView<'_> {
         &self,
         orientation: Orientation,
     ) -> Result<Option<Compressed>> {
-        let bound = self.bound(orientation.lanes_first(self.shape)[1]);
-        let is_sorted = matches!(self.structure, Structure::Compressed(own, lanes)
-            if own == orientation && lanes.counts.is_none() && Checker::new(lanes, bound).check_all() == Ok(true));
+        let is_sorted = self.orientation() == Some(orientation) && self.is_sorted();
         (!is_sorted).then(|| self.to_compressed(orientation)).transpose()
+    }
+
+    /// Whether there are lanes with no unused slots, each of which strictly ascends within bounds.
+    /// The entries must have been counted.
+    fn is_sorted(&self) -> bool {
+        let Structure::Compressed(own, lanes) = self.structure else { return false };
+        let checker = Checker::new(lanes, self.bound(own.lanes_first(self.shape)[1]));
+        self.is_tidy || (lanes.counts.is_none() && checker.check_all() == Ok(true))
     }
 
     pub(crate) fn compress(
@@ -169,32 +181,40 @@ impl SparseView<'_> {
         orientation: Orientation,
         types: &IndexTypes,
     ) -> Result<Compressed> {
-        let entries = self.count_entries()?;
+        self.copy(orientation, types, self.count_entries()?)
+    }
+
+    fn copy(
+        &self,
+        orientation: Orientation,
+        types: &IndexTypes,
+        entries: usize,
+    ) -> Result<Compressed> {
         types.check(orientation, self.shape, entries)?;
-        let bounds = self.shape.map(|extent| self.bound(extent));
-        let copy = match self.structure {
-            Structure::Compressed(own, lanes) if own == orientation => {
-                self.copy_lanes(orientation, lanes, entries, types)?
-            }
-            Structure::Compressed(_, lanes) => {
-                let batches = lanes.batches(Part::ENTRIES).into_iter();
-                let parts: Vec<Part> =
-                    batches.map(|range| Part::Lanes(lanes, range, self.values.clone())).collect();
-                bucket(&parts, self.shape, bounds, orientation, types, self.element_type())?
-            }
-            Structure::Triplets(indices) => {
-                let part = |first: usize| {
-                    let range = first..entries.min(first + Part::ENTRIES);
-                    Part::Triplets(
-                        indices.map(|axis| axis.part(range.clone())),
-                        self.values.clone().narrowed(0, range),
-                    )
-                };
-                let parts: Vec<Part> = (0..entries).step_by(Part::ENTRIES).map(part).collect();
-                bucket(&parts, self.shape, bounds, orientation, types, self.element_type())?
-            }
+        let parts = |slots: Range<usize>| {
+            let end = slots.end;
+            slots.step_by(Part::ENTRIES).map(move |first| first..end.min(first + Part::ENTRIES))
         };
-        copy.tidied(Summing::Own)
+        let parts: Vec<Part> = match self.structure {
+            Structure::Compressed(own, lanes) if own == orientation => {
+                return self.copy_lanes(orientation, lanes, entries, types)?.tidied(Summing::Own);
+            }
+            Structure::Compressed(_, lanes) => parts(lanes.start(0)..lanes.start(lanes.count()))
+                .map(|slots| Part::Lanes(lanes, slots, self.values.clone()))
+                .collect(),
+            Structure::Triplets(indices) => parts(0..entries)
+                .map(|range| {
+                    let indices = indices.map(|axis| axis.part(range.clone()));
+                    Part::Triplets(indices, self.values.clone().narrowed(0, range))
+                })
+                .collect(),
+        };
+        let bounds = self.shape.map(|extent| self.bound(extent));
+        let copy = bucket(&parts, self.shape, bounds, orientation, types, self.element_type())?;
+        // Only repeats can disturb the order, and the side with fewer lanes is quicker to check.
+        let [lanes, lane_len] = orientation.lanes_first(self.shape);
+        let is_tidy = self.is_tidy || (lane_len < lanes && self.is_sorted());
+        if is_tidy { Ok(copy) } else { copy.tidied(Summing::Own) }
     }
 
     fn copy_lanes(

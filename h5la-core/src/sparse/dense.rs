@@ -8,9 +8,11 @@ use super::bucket::{Part, bucket};
 use super::index::{Index, with_slice};
 use super::{
     Compressed, IndexSlice, IndexTypes, Orientation, SparseRequest, StoredSparse, Summing, index,
+    values,
 };
 use crate::transfer::{
-    Array, Buffer, Context, Converter, Monitor, Patch, View, ViewMut, copy_element,
+    Array, Buffer, Context, Converter, Monitor, Patch, Shared, View, ViewMut, copy_element,
+    for_each,
 };
 use crate::{ElementType, Result};
 
@@ -21,28 +23,35 @@ pub(crate) fn densify(
     mut target: ViewMut,
 ) -> Result<()> {
     target.fill(&Buffer::zeroed(&request.element, 1)?.view())?;
-    stored.for_each_batch(request, |[rows, columns], batch| {
-        batch.scatter(target.reborrow().narrowed(0, rows).narrowed(1, columns));
-        Ok(())
+    stored.for_each_batch(request, Orientation::Columns, |first, batch| {
+        let axis = batch.orientation.lanes_first([0, 1])[0];
+        batch.scatter(target.reborrow().narrowed(axis, first..first + batch.shape[axis]))
     })
 }
 
 impl Compressed {
     /// Writes the entries into a matrix of this shape and type, and leaves the rest as it is.
-    fn scatter(&self, target: ViewMut) {
+    fn scatter(&self, target: ViewMut) -> Result<()> {
         let target = target.0;
         assert!(target.shape[..] == self.shape && target.element == *self.values.element_type());
         let [lane_stride, index_stride] =
             self.orientation.lanes_first([target.strides[0], target.strides[1]]);
-        let (lanes, size, values) = (self.lanes(), target.element.size(), self.values.at(0));
-        with_slice!(lanes.indices, indices => for lane in 0..lanes.count() {
-            let entries = lanes.entries(lane);
-            for (entry, index) in entries.clone().zip(&indices[entries]) {
-                let offset = lane as isize * lane_stride + index.get() as isize * index_stride;
-                // SAFETY: the indices of a `Compressed` lie within its shape, which is the target's.
-                unsafe { copy_element(values.add(entry * size), target.start.offset(offset).cast_mut(), size) };
-            }
-        });
+        let (lanes, size) = (self.lanes(), target.element.size());
+        let [values, start] = [self.values.at(0), target.start.cast_mut()].map(Shared::new);
+        let batches = lanes.batches(Part::ENTRIES);
+        for_each(batches.len(), 64 * self.values.len(), &|(), batch| {
+            let (values, start) = (values.at(0), start.at(0));
+            with_slice!(lanes.indices, indices => for lane in batches[batch].clone() {
+                let entries = lanes.entries(lane);
+                for (entry, index) in entries.clone().zip(&indices[entries]) {
+                    let offset = lane as isize * lane_stride + index.get() as isize * index_stride;
+                    // SAFETY: the indices of a `Compressed` lie within its shape, which is the
+                    // target's, and each lane belongs to one task.
+                    unsafe { copy_element(values.add(entry * size), start.offset(offset), size) };
+                }
+            });
+            Ok(())
+        })
     }
 
     /// The values that are not zero of a dense matrix in memory.
@@ -158,12 +167,9 @@ impl Piece {
         index::extend(&mut rows, places().map(|(row, _)| targets[0][row]))?;
         index::extend(&mut columns, places().map(|(_, column)| targets[1][column]))?;
         let mut kept = Buffer::with_capacity(element, found.len())?;
-        let to = kept.at(0);
         // SAFETY: each position is one of the values, and each slot is filled before it is counted.
         unsafe {
-            for (slot, &position) in found.iter().enumerate() {
-                copy_element(values.start.add(position * size), to.add(slot * size), size);
-            }
+            values::gather(values.start, found.iter().copied(), kept.at(0), size);
             kept.set_len(found.len());
         }
         Ok(Self { indices: [rows, columns], values: kept })

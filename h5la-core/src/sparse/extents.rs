@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::faults::{invalid_index, out_of_bounds};
-use super::index;
 use super::read::Reader;
+use super::{IndexSlice, index};
 use crate::error::error;
 use crate::transfer::{Buffer, Context, Pick};
 use crate::{ElementType, Result};
@@ -19,6 +19,13 @@ pub(super) struct Extents {
     pub len: usize,
 }
 
+impl Extents {
+    /// The number of lanes.
+    pub fn count(&self) -> usize {
+        self.pointers.len() - 1
+    }
+}
+
 impl Reader<'_> {
     /// Pointers without their base, each within the entries that exist.
     pub(super) fn read_pointers(&self, pick: &Pick) -> Result<Vec<usize>> {
@@ -29,11 +36,12 @@ impl Reader<'_> {
         let mut pointers = pointers
             .map_err(|error| invalid_index(self.pointers, error, |k| pick.get(k)))?
             .into_vec::<usize>();
-        for (position, pointer) in pointers.iter_mut().enumerate() {
-            *pointer = pointer.wrapping_sub(base);
-            if *pointer > stored {
-                return Err(out_of_bounds(self.pointers, pick.get(position), base, stored + 1));
-            }
+        if base > 0 {
+            pointers.iter_mut().for_each(|pointer| *pointer = pointer.wrapping_sub(base));
+        }
+        if IndexSlice::of_sizes(&pointers).largest().is_some_and(|largest| largest > stored) {
+            let position = pointers.iter().position(|&pointer| pointer > stored).unwrap_or(0);
+            return Err(out_of_bounds(self.pointers, pick.get(position), base, stored + 1));
         }
         Ok(pointers)
     }
@@ -57,8 +65,10 @@ impl Reader<'_> {
             Ok(Extents { pointers, entries: Vec::new(), len: 0 })
         };
         let (mut group, mut total) = (new()?, 0usize);
-        for first in (0..lanes.len()).step_by(WINDOW) {
-            let window = lanes.part(first..lanes.len().min(first + WINDOW));
+        // Each window of a shuffled list may span all of the pointers.
+        let step = if let Pick::Runs(runs) = lanes { runs.len().max(WINDOW) } else { WINDOW };
+        for first in (0..lanes.len()).step_by(step) {
+            let window = lanes.part(first..lanes.len().min(first + step));
             let pointers = self.read_pointers(&Pick::from_ranges(
                 window.ranges().map(|range| range.start..range.end + 1),
             ))?;
@@ -83,10 +93,9 @@ impl Reader<'_> {
                         .partition_point(has_room)
                         .clamp(1, batch - (group.pointers.len() - 1));
                     check(group.len.saturating_add(own[count] - own[0]))?;
-                    index::extend(
-                        &mut group.pointers,
-                        own[1..=count].iter().map(|end| group.len + (end - own[0])),
-                    )?;
+                    let (before, start) = (group.len, own[0]);
+                    let ends = own[1..=count].iter().map(|end| before + (end - start));
+                    index::extend(&mut group.pointers, ends)?;
                     group.entries.push(own[0]..own[count]);
                     group.len += own[count] - own[0];
                     own = &own[count..];
@@ -101,7 +110,9 @@ impl Reader<'_> {
 
     fn check_order(&self, pointers: &[usize], first_lane: usize) -> Result<()> {
         let base = self.stored.base;
-        let fault = match pointers.windows(2).position(|pair| pair[0] > pair[1]) {
+        let may_fall = pointers.len() < 64 || !IndexSlice::of_sizes(pointers).never_falls();
+        let fall = may_fall.then(|| pointers.windows(2).position(|pair| pair[0] > pair[1]));
+        let fault = match fall.flatten() {
             _ if first_lane == 0 && pointers[0] != 0 => error!(
                 Corrupt,
                 "expected the first pointer to be {base}, found {}",

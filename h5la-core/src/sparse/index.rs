@@ -6,6 +6,8 @@
 use std::ops::Range;
 use std::slice;
 
+use multiversion::multiversion;
+
 use crate::transfer::{Buffer, View};
 use crate::{Element, ElementType};
 
@@ -95,6 +97,11 @@ impl<'a> IndexSlice<'a> {
         unsafe { Self::new(buffer.at(0), buffer.len(), element.size()) }
     }
 
+    pub fn of_sizes(sizes: &'a [usize]) -> Self {
+        // SAFETY: the slice holds that many such integers.
+        unsafe { Self::new(sizes.as_ptr().cast(), sizes.len(), size_of::<usize>()) }
+    }
+
     pub fn len(self) -> usize {
         with_slice!(self, slice => slice.len())
     }
@@ -110,6 +117,20 @@ impl<'a> IndexSlice<'a> {
             Self::U32(slice) => Self::U32(&slice[range]),
             Self::U64(slice) => Self::U64(&slice[range]),
         }
+    }
+
+    pub fn largest(self) -> Option<usize> {
+        (self.len() > 0).then(|| self.scan().0)
+    }
+
+    /// The largest value, and how often a value is not above the one before it.
+    pub fn scan(self) -> (usize, usize) {
+        with_slice!(self, slice => scan(slice))
+    }
+
+    /// Whether no value is below the one before it.
+    pub fn never_falls(self) -> bool {
+        with_slice!(self, slice => never_falls(slice))
     }
 
     /// How many of these ascending values are at most `value`.
@@ -128,32 +149,79 @@ impl<'a> IndexSlice<'a> {
     }
 }
 
-/// Stores an index that fits.
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
+fn scan<I: Index>(indices: &[I]) -> (usize, usize) {
+    let (mut largest, mut descents) = (indices.first().copied().unwrap_or_default(), 0);
+    for (&before, &index) in indices.iter().zip(indices.iter().skip(1)) {
+        largest = largest.max(index);
+        descents += usize::from(index <= before);
+    }
+    (largest.get(), descents)
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn never_falls<I: Index>(values: &[I]) -> bool {
+    // Without an early exit, the test vectorises.
+    values.iter().zip(values.iter().skip(1)).fold(true, |rises, (a, b)| rises & (a <= b))
+}
+
+/// Stores indices that fit, one after the other, and returns their number.
 ///
 /// # Safety
 ///
-/// `start` points to aligned room for more than `position` integers of `width` bytes.
+/// `start` points to aligned room for them all, as integers of `width` bytes.
 #[inline(always)]
-pub(super) unsafe fn put(start: *mut u8, width: usize, position: usize, index: usize) {
-    // SAFETY: by the caller's word.
-    with_width!(width, I => unsafe { start.cast::<I>().add(position).write(I::new(index)) })
+pub(super) unsafe fn store(
+    start: *mut u8,
+    width: usize,
+    indices: impl Iterator<Item = usize>,
+) -> usize {
+    with_width!(width, I => indices.fold(0, |slot, index| {
+        // SAFETY: by the caller's word.
+        unsafe { start.cast::<I>().add(slot).write(I::new(index)) };
+        slot + 1
+    }))
+}
+
+/// Stores indices that fit at `slots`.
+///
+/// # Safety
+///
+/// `start` points to aligned integers of `width` bytes, and each slot is writable.
+pub(super) unsafe fn scatter(indices: IndexSlice, slots: &[usize], start: *mut u8, width: usize) {
+    with_slice!(indices, indices => with_width!(width, I => for (index, &slot) in indices.iter().zip(slots) {
+        // SAFETY: by the caller's word.
+        unsafe { start.cast::<I>().add(slot).write(I::new(index.get())) };
+    }))
+}
+
+/// Subtracts `base` from each index. One that is below it wraps around, and so is out of bounds.
+///
+/// # Safety
+///
+/// `start` points to `len` aligned integers of `width` bytes, which nothing else uses.
+pub(super) unsafe fn lower(start: *mut u8, len: usize, width: usize, base: usize) {
+    if base > 0 {
+        with_width!(width, I => {
+            // SAFETY: by the caller's word.
+            let indices = unsafe { slice::from_raw_parts_mut(start.cast::<I>(), len) };
+            indices.iter_mut().for_each(|index| *index = index.wrapping_sub(base as I));
+        });
+    }
 }
 
 /// Appends indices that fit the buffer's type.
+#[inline]
 pub(super) fn extend(
     buffer: &mut Buffer,
     indices: impl ExactSizeIterator<Item = usize>,
 ) -> crate::Result<()> {
-    let (room, mut len, width) = (indices.len(), buffer.len(), buffer.element_type().size());
+    let (room, len, width) = (indices.len(), buffer.len(), buffer.element_type().size());
     buffer.reserve(room)?;
-    let start = buffer.at(0);
     // SAFETY: the room was just reserved, and only what was written is counted.
     unsafe {
-        for index in indices.take(room) {
-            put(start, width, len, index);
-            len += 1;
-        }
-        buffer.set_len(len);
+        let stored = store(buffer.at(len), width, indices.take(room));
+        buffer.set_len(len + stored);
     }
     Ok(())
 }

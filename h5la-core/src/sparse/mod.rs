@@ -1,5 +1,7 @@
 //! Sparse matrices: the one place that validates, sorts and transposes their structure.
 
+mod across;
+mod append;
 mod bucket;
 mod check;
 mod compressed;
@@ -12,20 +14,25 @@ mod select;
 #[cfg(feature = "mpi")]
 mod share;
 mod stored;
+mod sum;
 mod tidy;
+mod values;
 mod view;
 mod write;
 
+pub(crate) use self::across::Windows;
+pub(crate) use self::append::LaneAppender;
 pub use self::compressed::Compressed;
-pub(crate) use self::compressed::{IndexTypes, Summing};
+pub(crate) use self::compressed::IndexTypes;
 pub(crate) use self::dense::{densify, sparsify};
 pub(crate) use self::index::IndexSlice;
 #[cfg(feature = "mpi")]
 pub(crate) use self::share::Share;
 pub(crate) use self::stored::{SparseRequest, StoredSparse, StoredStructure};
+use self::sum::Summing;
 pub use self::view::SparseView;
 pub(crate) use self::view::{Lanes, Structure};
-pub(crate) use self::write::{LaneAppender, SparseLayout, write};
+pub(crate) use self::write::{SparseLayout, write};
 use crate::Result;
 use crate::error::ensure;
 

@@ -5,16 +5,16 @@ use std::ops::Range;
 use super::check::Checker;
 use super::extents::Extents;
 use super::faults::{invalid_index, out_of_bounds};
-use super::index::with_width;
+use super::index;
 use super::select::Lookup;
 use super::{
     Compressed, IndexSlice, IndexTypes, Lanes, Orientation, SparseRequest, StoredSparse, Summing,
 };
 use crate::transfer::{Array, Context, Monitor, Pick, Shared};
-use crate::{Error, Result};
+use crate::{ElementType, Error, Result};
 
 /// How many entries are held at a time when not all of them are kept.
-pub(super) const BATCH: usize = 1 << 19;
+const BATCH: usize = 1 << 19;
 
 /// A compressed matrix that is being read.
 pub(super) struct Reader<'a> {
@@ -24,53 +24,123 @@ pub(super) struct Reader<'a> {
     pub indices: &'a Array,
 }
 
+/// Reads batches of whole lanes, and keeps a part of each lane.
+struct Sifter {
+    /// Keeps its chunks, one of which may span many batches.
+    stored: StoredSparse,
+    lookup: Lookup,
+    whole: Compressed,
+}
+
+impl Sifter {
+    /// Appends to `result`, and says whether the new lanes surely ascend strictly.
+    fn append(
+        &mut self,
+        extents: Extents,
+        result: &mut Compressed,
+        lossy: bool,
+        check: impl Fn(usize) -> Result<()>,
+    ) -> Result<bool> {
+        let reader = self.stored.reader()?.expect("the matrix is compressed");
+        self.whole.reset(reader.orientation.lanes_first([extents.count(), reader.lane_len()]));
+        let read = reader.read_entries(extents, &mut self.whole, Context::default());
+        let is_sorted = read.map_err(Error::without_position)?;
+        self.lookup.append(&self.whole, result, lossy, check)?;
+        Ok(is_sorted && self.lookup.keeps_order())
+    }
+}
+
 impl Reader<'_> {
     /// Reads the selection in the stored orientation.
     pub(super) fn read(&self, request: &SparseRequest, types: &IndexTypes) -> Result<Compressed> {
         let (orientation, shape) = (self.orientation, request.picks.each_ref().map(Pick::len));
-        let [lanes, within] = orientation.lanes_first(request.picks.each_ref());
-        let lane_len = orientation.lanes_first(self.stored.shape)[1];
-        let stored_type = self.stored.values.element_type();
-        let summing = match stored_type {
-            _ if *stored_type == request.element => Summing::Own,
-            _ if self.stored.values.holds_bools() => Summing::Logical,
-            _ if request.lossy => Summing::Rounded,
-            _ => Summing::Exact,
-        };
+        let lanes = orientation.lanes_first(request.picks.each_ref())[0];
         let check = |entries| types.check(orientation, shape, entries);
         let mut result = Compressed::empty(shape, orientation, types, &request.element)?;
-
-        if within.is_all(lane_len) {
+        let mut is_sorted = true;
+        if let Some(mut sifter) = self.sifter(request)? {
+            let monitor = Monitor::new(request.progress, lanes.len());
+            self.for_each_extents(lanes, &ElementType::U64, BATCH, &|_| Ok(()), &mut |extents| {
+                let count = extents.count();
+                is_sorted &= sifter.append(extents, &mut result, request.lossy, check)?;
+                monitor.as_ref().map_or(Ok(()), |monitor| monitor.advance(count))
+            })?;
+        } else {
             self.for_each_extents(lanes, &types.pointer, usize::MAX, &check, &mut |extents| {
                 let monitor = Monitor::new(request.progress, 2 * extents.len);
                 let context =
                     Context { lossy: request.lossy, monitor: monitor.as_ref(), check: None };
-                let is_sorted = self.read_entries(extents, &mut result, context)?;
-                if is_sorted { Ok(()) } else { result.tidy(summing) }
+                is_sorted = self.read_entries(extents, &mut result, context)?;
+                Ok(())
             })?;
-            return Ok(result);
         }
+        if !is_sorted {
+            result.tidy(self.summing(request))?;
+        }
+        Ok(result)
+    }
 
-        // A chunk may span many batches.
-        let keeping = self.stored.clone().map_arrays(Array::keeping_chunks);
-        let reader = keeping.reader()?.expect("the matrix is compressed");
-        let (lookup, working) = (Lookup::new(within), IndexTypes::working(lane_len));
-        let monitor = Monitor::new(request.progress, lanes.len());
-        reader.for_each_extents(lanes, &working.pointer, BATCH, &|_| Ok(()), &mut |extents| {
-            let count = extents.pointers.len() - 1;
-            let mut batch = Compressed::empty(
-                orientation.lanes_first([count, lane_len]),
-                orientation,
-                &working,
-                stored_type,
-            )?;
-            reader
-                .read_entries(extents, &mut batch, Context::default())
-                .map_err(Error::without_position)?;
-            lookup.append(&batch, &mut result, request.lossy, check)?;
+    /// Reads the selection in batches of a bounded number of entries, and visits each with the
+    /// number of lanes before it.
+    pub(super) fn for_each_batch(
+        &self,
+        request: &SparseRequest,
+        visit: &mut dyn FnMut(usize, &Compressed) -> Result<()>,
+    ) -> Result<()> {
+        let orientation = self.orientation;
+        let [lanes, within] = orientation.lanes_first(request.picks.each_ref());
+        let (types, mut sifter) = (IndexTypes::working(within.len()), self.sifter(request)?);
+        let mut batch = Compressed::empty([0; 2], orientation, &types, &request.element)?;
+        let (monitor, mut first) = (Monitor::new(request.progress, lanes.len()), 0);
+        self.for_each_extents(lanes, &types.pointer, BATCH, &|_| Ok(()), &mut |extents| {
+            let (count, lossy) = (extents.count(), request.lossy);
+            batch.reset(orientation.lanes_first([count, within.len()]));
+            let is_sorted = match &mut sifter {
+                Some(sifter) => sifter.append(extents, &mut batch, lossy, |_| Ok(())),
+                None => {
+                    self.read_entries(extents, &mut batch, Context { lossy, ..Context::default() })
+                }
+            };
+            let origin = orientation.lanes_first([first, 0]);
+            is_sorted
+                .and_then(
+                    |is_sorted| if is_sorted { Ok(()) } else { batch.tidy(self.summing(request)) },
+                )
+                .map_err(|error| {
+                    error.map_position(|at| vec![origin[0] + at[0], origin[1] + at[1]])
+                })?;
+            visit(first, &batch)?;
+            first += count;
             monitor.as_ref().map_or(Ok(()), |monitor| monitor.advance(count))
-        })?;
-        result.tidied(summing)
+        })
+    }
+
+    fn summing(&self, request: &SparseRequest) -> Summing {
+        match self.stored.values.element_type() {
+            stored if *stored == request.element => Summing::Own,
+            _ if self.stored.values.holds_bools() => Summing::Logical,
+            _ if request.lossy => Summing::Rounded,
+            _ => Summing::Exact,
+        }
+    }
+
+    fn lane_len(&self) -> usize {
+        self.orientation.lanes_first(self.stored.shape)[1]
+    }
+
+    /// `None` if whole lanes are selected.
+    fn sifter(&self, request: &SparseRequest) -> Result<Option<Sifter>> {
+        let within = self.orientation.lanes_first(request.picks.each_ref())[1];
+        if within.is_all(self.lane_len()) {
+            return Ok(None);
+        }
+        let (types, element) =
+            (IndexTypes::working(self.lane_len()), self.stored.values.element_type());
+        Ok(Some(Sifter {
+            stored: self.stored.clone().map_arrays(Array::keeping_chunks),
+            lookup: Lookup::new(within),
+            whole: Compressed::empty([0; 2], self.orientation, &types, element)?,
+        }))
     }
 
     /// Fills an empty matrix with whole lanes, and says whether they strictly ascend.
@@ -82,7 +152,7 @@ impl Reader<'_> {
     ) -> Result<bool> {
         let (picks, len, base) =
             ([Pick::from_ranges(extents.entries)], extents.len, self.stored.base);
-        let lane_len = self.orientation.lanes_first(self.stored.shape)[1];
+        let lane_len = self.lane_len();
         result.pointers = extents.pointers;
         result.indices.reserve(len)?;
 
@@ -95,22 +165,20 @@ impl Reader<'_> {
         let check = |block: Range<usize>| {
             // SAFETY: the transfer has just filled this block, and no other task touches it.
             let indices = unsafe {
-                if base > 0 {
-                    with_width!(width, I => {
-                        let indices = std::slice::from_raw_parts_mut(start.at(block.start * width).cast::<I>(), block.len());
-                        indices.iter_mut().for_each(|index| *index = index.wrapping_sub(base as I));
-                    });
-                }
+                index::lower(start.at(block.start * width), block.len(), width, base);
                 IndexSlice::new(start.at(block.start * width), block.len(), width)
             };
             checker
                 .check(indices, block.start)
                 .map_err(|entry| out_of_bounds(self.indices, picks[0].get(entry), base, lane_len))
         };
-        let checked = Context { check: Some(&check), lossy: false, ..context };
-        let read = result
-            .indices
-            .extend_with(&[len], |mut room| self.indices.read_picks(&picks, &mut room, checked));
+        // The transfer checks each run of a list on its own, which does not pay for short ones.
+        let is_scattered = matches!(&picks[0], Pick::Runs(runs) if len / runs.len() < 256);
+        let checked = Context { check: (!is_scattered).then_some(&check), lossy: false, ..context };
+        let read = result.indices.extend_with(&[len], |mut room| {
+            self.indices.read_picks(&picks, &mut room, checked)?;
+            if is_scattered { check(0..len) } else { Ok(()) }
+        });
         read.map_err(|error| invalid_index(self.indices, error, |entry| picks[0].get(entry)))?;
         let is_sorted = checker.is_sorted(IndexSlice::of(&result.indices));
 

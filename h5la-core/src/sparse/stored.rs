@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::faults::{invalid_index, out_of_bounds};
 use super::index::Index;
-use super::read::{BATCH, Reader};
+use super::read::Reader;
 use super::{Compressed, IndexSlice, IndexTypes, Orientation, SparseView, Structure};
 use crate::error::{ensure, error};
-use crate::transfer::{Array, Buffer, Callback, Context, Monitor, Pick};
+use crate::transfer::{Array, Buffer, Callback, Context, Pick};
 use crate::{ElementType, Result};
 
 /// Where a sparse matrix's parts are. Every format reduces to this.
@@ -160,7 +160,7 @@ impl StoredSparse {
             entries,
             &|_| Ok(()),
             &mut |extents| {
-                let lanes = first..first + extents.pointers.len() - 1;
+                let lanes = first..first + extents.count();
                 first = lanes.end;
                 tiles.push(reader.orientation.lanes_first([lanes, 0..lane_len]));
                 Ok(())
@@ -169,37 +169,21 @@ impl StoredSparse {
         Ok(tiles)
     }
 
-    /// Splits the selected lanes into ranges of a bounded number of entries, and visits them in turn.
+    /// Reads the selection in batches of a bounded number of entries, and visits each with the
+    /// number of lanes before it. Triplets are loaded whole, into lanes of the given orientation.
     pub fn for_each_batch(
         &self,
         request: &SparseRequest,
-        mut visit: impl FnMut([Range<usize>; 2], &Compressed) -> Result<()>,
+        for_triplets: Orientation,
+        mut visit: impl FnMut(usize, &Compressed) -> Result<()>,
     ) -> Result<()> {
         self.values.converter_to(&request.element, request.lossy)?;
-        // A chunk may span many batches.
-        let keeping = self.clone().map_arrays(Array::keeping_chunks);
-        let Some(reader) = keeping.reader()? else {
-            return self.load_triplets(Orientation::Columns)?.for_each_batch(request, visit);
+        let stored = match self.reader()? {
+            // A chunk may span many batches.
+            Some(_) => self.clone().map_arrays(Array::keeping_chunks),
+            None => self.load_triplets(for_triplets)?,
         };
-        let orientation = reader.orientation;
-        let [lanes, within] = orientation.lanes_first(request.picks.clone());
-        let (monitor, mut first) = (Monitor::new(request.progress, lanes.len()), 0);
-        reader.for_each_extents(&lanes, &ElementType::U64, BATCH, &|_| Ok(()), &mut |extents| {
-            let range = first..first + extents.pointers.len() - 1;
-            let picks = orientation.lanes_first([lanes.part(range.clone()), within.clone()]);
-            let place = orientation.lanes_first([range.clone(), 0..within.len()]);
-            let batch = reader
-                .read(
-                    &SparseRequest { picks, progress: None, ..request.clone() },
-                    &IndexTypes::working(within.len()),
-                )
-                .map_err(|error| {
-                    error.map_position(|at| vec![place[0].start + at[0], place[1].start + at[1]])
-                })?;
-            first = range.end;
-            visit(place, &batch)?;
-            monitor.as_ref().map_or(Ok(()), |monitor| monitor.advance(range.len()))
-        })
+        stored.reader()?.expect("the matrix is compressed").for_each_batch(request, &mut visit)
     }
 
     fn load_triplets(&self, orientation: Orientation) -> Result<Self> {
@@ -235,8 +219,7 @@ impl StoredSparse {
             "the rows, columns and values differ in length"
         );
         let structure = Structure::Triplets([IndexSlice::U64(&rows), IndexSlice::U64(&columns)]);
-        let view =
-            SparseView { shape: self.shape, structure, values: values.view(), index_max: u64::MAX };
+        let view = SparseView::new(self.shape, structure, values.view(), u64::MAX);
         Self::in_memory(view.to_compressed(orientation)?)
     }
 }

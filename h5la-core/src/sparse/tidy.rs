@@ -1,76 +1,72 @@
 //! Sorts each lane and sums repeated entries, as scipy means them.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{ptr, slice};
 
-use half::f16;
-
-use super::index::{Index, put, with_width};
-use super::{Compressed, IndexSlice, Summing};
-use crate::error::{ensure, error};
+use super::check::Checker;
+use super::index::{Index, with_width};
+use super::sum::{Summing, add};
+use super::{Compressed, Orientation, values};
 use crate::transfer::{Buffer, Shared, copy_element, for_each};
 use crate::{ElementType, Result};
 
-#[derive(Default)]
-struct Sorter {
-    order: Vec<(u64, usize)>,
-    values: Option<Buffer>,
-}
-
 impl Compressed {
-    pub(super) fn tidy(&mut self, summing: Summing) -> Result<()> {
-        let (pointers, element) = (IndexSlice::of(&self.pointers), self.values.element_type());
-        let batches = self.lanes().batches(1 << 15);
-        let (indices, values) = (Shared::new(self.indices.at(0)), Shared::new(self.values.at(0)));
-        let (width, has_repeats) = (self.indices.element_type().size(), AtomicBool::new(false));
-        for_each(
-            batches.len(),
-            2 * self.values.len() * (width + element.size()),
-            &|sorter: &mut Sorter, batch| {
-                for lane in batches[batch].clone() {
-                    let (start, len) =
-                        (pointers.get(lane), pointers.get(lane + 1) - pointers.get(lane));
-                    // SAFETY: `self` is exclusive, and each lane belongs to one task.
-                    let is_distinct = with_width!(width, I => unsafe {
-                        let lane = slice::from_raw_parts_mut(indices.at(start * width).cast::<I>(), len);
-                        sorter.sort(lane, values.at(start * element.size()), element)?
-                    });
-                    if !is_distinct {
-                        has_repeats.store(true, Ordering::Relaxed);
-                    }
-                }
-                Ok(())
-            },
-        )?;
-        if has_repeats.into_inner() { self.sum_repeats(summing) } else { Ok(()) }
+    /// Sorts the lanes and sums repeats, where that is needed. The indices are within bounds.
+    pub(super) fn tidied(mut self, summing: Summing) -> Result<Self> {
+        if Checker::new(self.lanes(), usize::MAX).check_all() != Ok(true) {
+            self.tidy(summing)?;
+        }
+        Ok(self)
     }
 
-    fn sum_repeats(&mut self, summing: Summing) -> Result<()> {
-        let (element, pointer_width) =
-            (self.values.element_type(), self.pointers.element_type().size());
-        let (mut kept, mut start) = (0, 0);
-        for lane in 0..self.pointers.len() - 1 {
-            let (end, lane_start) = (IndexSlice::of(&self.pointers).get(lane + 1), kept);
-            for entry in start..end {
-                let index_at = |entry| IndexSlice::of(&self.indices).get(entry);
-                let index = index_at(entry);
-                // SAFETY: `self` is exclusive, and `kept <= entry`, which is within the buffers.
-                unsafe {
-                    if kept > lane_start && index_at(kept - 1) == index {
-                        add(element, self.values.at(kept - 1), self.values.at(entry), summing)
-                            .map_err(|error| {
-                                error.at(&self.orientation.lanes_first([lane, index]))
-                            })?;
-                        continue;
-                    }
-                    put(self.indices.at(0), self.indices.element_type().size(), kept, index);
-                    copy_element(self.values.at(entry), self.values.at(kept), element.size());
-                }
-                kept += 1;
+    pub(super) fn tidy(&mut self, summing: Summing) -> Result<()> {
+        let [index, pointer] = [&self.indices, &self.pointers].map(|of| of.element_type().size());
+        with_width!(index, I => with_width!(pointer, P => self.tidy_as::<I, P>(summing)))
+    }
+
+    /// Each batch of lanes is tidied within its own entries. Then the gaps between them close.
+    fn tidy_as<I: Index, P: Index>(&mut self, summing: Summing) -> Result<()> {
+        let lanes = self.lanes();
+        let batches: Vec<(Range<usize>, usize, AtomicUsize)> = lanes
+            .batches(1 << 15)
+            .into_iter()
+            .map(|batch| (batch.clone(), lanes.start(batch.start), AtomicUsize::new(0)))
+            .collect();
+        let [pointers, indices, values] =
+            [&self.pointers, &self.indices, &self.values].map(|array| Shared::new(array.at(0)));
+        let (element, size) = (self.values.element_type(), self.values.element_type().size());
+        // SAFETY: `self` is exclusive, and each lane's end belongs to one batch.
+        let ends_of = |lanes: &Range<usize>| unsafe {
+            slice::from_raw_parts_mut(pointers.at(0).cast::<P>().add(lanes.start + 1), lanes.len())
+        };
+        let matrix = Matrix { indices, values, element, summing, orientation: self.orientation };
+        for_each(batches.len(), 64 * self.values.len(), &|sorter: &mut Sorter<I>, batch| {
+            let (lanes, first, kept_end) = &batches[batch];
+            let (mut start, mut kept) = (*first, *first);
+            for (lane, end) in lanes.clone().zip(ends_of(lanes)) {
+                // SAFETY: the entries from `kept` to the lane's end belong to this batch.
+                kept += unsafe { sorter.tidy(&matrix, lane, start..end.get(), kept) }?;
+                (start, *end) = (end.get(), P::new(kept));
             }
-            // SAFETY: there is one more pointer than lanes.
-            unsafe { put(self.pointers.at(0), pointer_width, lane + 1, kept) };
-            start = end;
+            kept_end.store(kept, Ordering::Relaxed);
+            Ok(())
+        })?;
+
+        let mut kept = 0;
+        for (lanes, first, kept_end) in batches {
+            let len = kept_end.into_inner() - first;
+            if kept < first {
+                ends_of(&lanes)
+                    .iter_mut()
+                    .for_each(|end| *end = P::new(end.get() - (first - kept)));
+                // SAFETY: the entries move down within the buffers.
+                unsafe {
+                    ptr::copy(self.indices.at(first), self.indices.at(kept), len * size_of::<I>());
+                    ptr::copy(self.values.at(first), self.values.at(kept), len * size);
+                }
+            }
+            kept += len;
         }
         self.indices.truncate(kept);
         self.values.truncate(kept);
@@ -78,19 +74,85 @@ impl Compressed {
     }
 }
 
-impl Sorter {
-    /// Sorts a lane, keeping repeats in their order, and says whether it has none.
+/// What the tasks share.
+struct Matrix<'a> {
+    indices: Shared,
+    values: Shared,
+    element: &'a ElementType,
+    summing: Summing,
+    orientation: Orientation,
+}
+
+/// What one thread reuses from lane to lane.
+#[derive(Default)]
+struct Sorter<I> {
+    /// The entries of a lane in sorted order. Higher bits may hold their indices.
+    order: Vec<u64>,
+    indices: Vec<I>,
+    values: Option<Buffer>,
+}
+
+impl<I: Index> Sorter<I> {
+    /// Tidies a lane into the slots from `to` on, and returns how many it then takes.
+    ///
+    /// # Safety
+    ///
+    /// `to` is not past the entries' start, and nothing else uses the slots from there to their end.
+    #[inline(always)]
+    unsafe fn tidy(
+        &mut self,
+        matrix: &Matrix,
+        lane: usize,
+        entries: Range<usize>,
+        to: usize,
+    ) -> Result<usize> {
+        let (size, all) = (matrix.element.size(), matrix.indices.at(0).cast::<I>());
+        let value = |slot: usize| matrix.values.at(slot * size);
+        // SAFETY: by the caller's word.
+        unsafe {
+            let indices = slice::from_raw_parts_mut(all.add(entries.start), entries.len());
+            if self.sort(indices, value(entries.start), matrix.element)? && to == entries.start {
+                return Ok(entries.len());
+            }
+            let mut kept = to;
+            for entry in entries {
+                let index = *all.add(entry);
+                if kept > to && *all.add(kept - 1) == index {
+                    let position = || matrix.orientation.lanes_first([lane, index.get()]);
+                    add(matrix.element, value(kept - 1), value(entry), matrix.summing)
+                        .map_err(|error| error.at(&position()))?;
+                } else {
+                    *all.add(kept) = index;
+                    copy_element(value(entry), value(kept), size);
+                    kept += 1;
+                }
+            }
+            Ok(kept - to)
+        }
+    }
+
+    /// Sorts a lane, keeping repeats in their order. `true` means that it surely has none.
     ///
     /// # Safety
     ///
     /// `values` points to an aligned `element` for each index, which nothing else uses.
-    unsafe fn sort<I: Index>(
+    #[inline(always)]
+    unsafe fn sort(
         &mut self,
         indices: &mut [I],
         values: *mut u8,
         element: &ElementType,
     ) -> Result<bool> {
+        const SHORT: usize = 8;
         let (len, size) = (indices.len(), element.size());
+        if len <= SHORT && size == 8 {
+            // SAFETY: by the caller's word.
+            return Ok(unsafe { sort_short::<I, 8>(indices, values) });
+        }
+        if len <= SHORT && size == 4 {
+            // SAFETY: by the caller's word.
+            return Ok(unsafe { sort_short::<I, 4>(indices, values) });
+        }
         if indices.is_sorted_by(|a, b| a < b) {
             return Ok(true);
         }
@@ -100,125 +162,51 @@ impl Sorter {
         {
             indices.reverse();
             // SAFETY: by the caller's word.
-            unsafe { reverse(values, len, size) };
+            unsafe { values::reverse(values, len, size) };
             return Ok(true);
         }
+        let entry_bits = len.next_power_of_two().ilog2();
+        let largest = indices.iter().max().map_or(0, |index| index.get() as u64);
         self.order.clear();
-        self.order
-            .extend(indices.iter().enumerate().map(|(entry, index)| (index.get() as u64, entry)));
-        self.order.sort_unstable_by_key(|&(index, entry)| u128::from(index) << 64 | entry as u128);
+        if largest.leading_zeros() >= entry_bits {
+            let key = |(entry, index): (u64, &I)| (index.get() as u64) << entry_bits | entry;
+            self.order.extend((0..).zip(&*indices).map(key));
+            self.order.sort_unstable();
+        } else {
+            self.order.extend(0..len as u64);
+            self.order.sort_by_key(|&entry| indices[entry as usize]);
+        }
+        let order = || self.order.iter().map(|key| (key & ((1 << entry_bits) - 1)) as usize);
+        self.indices.clear();
+        self.indices.extend_from_slice(indices);
+        indices.iter_mut().zip(order()).for_each(|(slot, entry)| *slot = self.indices[entry]);
         let spare = self.values.get_or_insert_with(|| Buffer::new(element));
         spare.reserve(len)?;
-        let spare = spare.at(0);
         // SAFETY: `spare` has room for the lane, and `order` is a permutation of its entries.
         unsafe {
-            ptr::copy_nonoverlapping(values, spare, len * size);
-            for (slot, &(index, entry)) in self.order.iter().enumerate() {
-                indices[slot] = I::new(index as usize);
-                copy_element(spare.add(entry * size), values.add(slot * size), size);
-            }
+            ptr::copy_nonoverlapping(values, spare.at(0), len * size);
+            values::gather(spare.at(0), order(), values, size);
         }
         Ok(indices.is_sorted_by(|a, b| a < b))
     }
 }
 
-/// Reverses `len` numbers of `size` bytes.
-unsafe fn reverse(values: *mut u8, len: usize, size: usize) {
-    // SAFETY: the caller passes that many aligned numbers; complex ones are pairs.
-    unsafe {
-        match size {
-            1 => slice::from_raw_parts_mut(values, len).reverse(),
-            2 => slice::from_raw_parts_mut(values.cast::<u16>(), len).reverse(),
-            4 => slice::from_raw_parts_mut(values.cast::<u32>(), len).reverse(),
-            8 => slice::from_raw_parts_mut(values.cast::<[u32; 2]>(), len).reverse(),
-            _ => slice::from_raw_parts_mut(values.cast::<[f64; 2]>(), len).reverse(),
+/// As [`Sorter::sort`], by insertion, for values of `N` bytes.
+#[inline(always)]
+unsafe fn sort_short<I: Index, const N: usize>(indices: &mut [I], values: *mut u8) -> bool {
+    // SAFETY: by the caller's word.
+    let values = unsafe {
+        slice::from_raw_parts_mut(values.cast::<std::mem::MaybeUninit<[u8; N]>>(), indices.len())
+    };
+    let mut is_distinct = true;
+    for entry in 1..indices.len() {
+        let (index, value, mut slot) = (indices[entry], values[entry], entry);
+        while slot > 0 && indices[slot - 1] > index {
+            (indices[slot], values[slot]) = (indices[slot - 1], values[slot - 1]);
+            slot -= 1;
         }
+        is_distinct &= slot == 0 || indices[slot - 1] != index;
+        (indices[slot], values[slot]) = (index, value);
     }
-}
-
-/// Adds the element at `other` to the one at `sum`.
-///
-/// # Safety
-///
-/// Both point to valid, aligned elements, and nothing else uses `sum`.
-unsafe fn add(
-    element: &ElementType,
-    sum: *mut u8,
-    other: *const u8,
-    summing: Summing,
-) -> Result<()> {
-    macro_rules! operands {
-        ($type:ty) => {
-            // SAFETY: by the caller's word.
-            unsafe { (&mut *sum.cast::<$type>(), *other.cast::<$type>()) }
-        };
-    }
-    macro_rules! integer {
-        ($type:ty) => {{
-            let (sum, other) = operands!($type);
-            let overflow = || {
-                error!(
-                    Overflow,
-                    "the sum of the repeated entries {sum} and {other} does not fit in {element}"
-                )
-            };
-            *sum = sum.checked_add(other).ok_or_else(overflow)?;
-        }};
-    }
-    macro_rules! float {
-        ($type:ty) => {{
-            let (sum, other) = operands!($type);
-            let total = *sum + other;
-            let is_finite = sum.is_finite() && other.is_finite();
-            ensure!(
-                total.is_finite() || !is_finite || summing == Summing::Own,
-                Inexact,
-                "the sum of the repeated entries {sum:?} and {other:?} does not fit in {element}"
-            );
-            let is_exact = (total - *sum == other && total - other == *sum) || !is_finite;
-            ensure!(
-                is_exact || summing != Summing::Exact,
-                Inexact,
-                "the sum of the repeated entries {sum} and {other} has no exact {element}; `ReadOptions::lossy()` permits rounding"
-            );
-            *sum = total;
-        }};
-    }
-    match element {
-        _ if summing == Summing::Logical => {
-            // Each value is zero, which has no bit set, or one.
-            // SAFETY: by the caller's word; numbers have no padding.
-            (0..element.size()).for_each(|byte| unsafe { *sum.add(byte) |= *other.add(byte) });
-        }
-        ElementType::Bool => {
-            let (sum, other) = operands!(bool);
-            ensure!(
-                !(*sum && other) || summing == Summing::Own,
-                Inexact,
-                "the repeated entries sum to 2, which has no exact bool"
-            );
-            *sum |= other;
-        }
-        ElementType::I8 => integer!(i8),
-        ElementType::I16 => integer!(i16),
-        ElementType::I32 => integer!(i32),
-        ElementType::I64 => integer!(i64),
-        ElementType::U8 => integer!(u8),
-        ElementType::U16 => integer!(u16),
-        ElementType::U32 => integer!(u32),
-        ElementType::U64 => integer!(u64),
-        ElementType::F16 => float!(f16),
-        ElementType::F32 => float!(f32),
-        ElementType::F64 => float!(f64),
-        _ => {
-            let part = element
-                .complex_part()
-                .ok_or_else(|| error!(Type, "repeated entries of {element} cannot be summed"))?;
-            // SAFETY: a complex number is two parts.
-            return [0, part.size()]
-                .into_iter()
-                .try_for_each(|at| unsafe { add(&part, sum.add(at), other.add(at), summing) });
-        }
-    }
-    Ok(())
+    is_distinct
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::index::{Index, with_slice};
 use super::{IndexSlice, Orientation};
 use crate::error::ensure;
 use crate::transfer::View;
@@ -15,7 +16,9 @@ pub struct SparseView<'a> {
     /// A packed vector.
     pub(crate) values: View<'a>,
     /// The largest value of the index type; anything above it was negative.
-    pub(crate) index_max: u64,
+    index_max: u64,
+    /// Whether this is a view of a [`Compressed`](super::Compressed), and so needs no checks.
+    pub(super) is_tidy: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +67,28 @@ impl<'a> Lanes<'a> {
             .map_or(0, |pointers| pointers.count_up_to(entry + self.base).saturating_sub(1))
     }
 
+    /// Finds the lane of each slot from `first` on.
+    pub fn find_owners(&self, first: usize, owners: &mut [u64]) {
+        let Some(pointers) = self.pointers.filter(|_| !owners.is_empty()) else {
+            return owners.fill(0);
+        };
+        let (lane, last) = (self.lane_of(first), self.lane_of(first + owners.len() - 1));
+        owners.fill(lane as u64);
+        if lane == last {
+            return;
+        }
+        // Marking the starts and then filling in takes no branch at the end of a lane.
+        let origin = first + self.base;
+        with_slice!(pointers.part(lane + 1..last + 1), starts => for (lane, start) in (lane as u64 + 1..).zip(starts) {
+            owners[start.get() - origin] = lane;
+        });
+        let mut owner = 0;
+        for slot in owners {
+            owner = owner.max(*slot);
+            *slot = owner;
+        }
+    }
+
     /// Cuts the lanes into consecutive ranges of about `entries` entries or lanes each.
     pub fn batches(&self, entries: usize) -> Vec<Range<usize>> {
         let (mut batches, mut first) = (Vec::new(), 0);
@@ -99,6 +124,11 @@ impl<'a> Lanes<'a> {
             InvalidInput,
             "each lane needs one count"
         );
+        let is_within = |end: usize| end.checked_sub(self.base).is_some_and(|end| end <= stored);
+        let are_ends_within = is_within(pointers.get(0)) && is_within(pointers.get(count));
+        if self.counts.is_none() && are_ends_within && pointers.never_falls() {
+            return Ok(());
+        }
         let mut floor = self.base;
         for lane in 0..=count {
             let pointer = pointers.get(lane);
@@ -116,7 +146,17 @@ impl<'a> Lanes<'a> {
     }
 }
 
-impl SparseView<'_> {
+impl<'a> SparseView<'a> {
+    /// `values` is a packed vector, and `index_max` the largest value of the index type.
+    pub(crate) fn new(
+        shape: [usize; 2],
+        structure: Structure<'a>,
+        values: View<'a>,
+        index_max: u64,
+    ) -> Self {
+        Self { shape, structure, values, index_max, is_tidy: false }
+    }
+
     /// The numbers of rows and columns.
     pub fn shape(&self) -> [usize; 2] {
         self.shape
@@ -161,7 +201,9 @@ impl SparseView<'_> {
                 Ok(values)
             }
             Structure::Compressed(orientation, lanes) => {
-                lanes.check(orientation.lanes_first(self.shape)[0], values)?;
+                if !self.is_tidy {
+                    lanes.check(orientation.lanes_first(self.shape)[0], values)?;
+                }
                 Ok(match lanes.counts {
                     Some(counts) => (0..counts.len()).map(|lane| counts.get(lane)).sum(),
                     None => lanes.start(lanes.count()) - lanes.start(0),
