@@ -1,21 +1,20 @@
 //! The calls that keep a growing file readable after its writer is killed.
 
 use hdf5_metno::globals;
-use hdf5_metno_sys::h5::{haddr_t, herr_t, hsize_t};
+use hdf5_metno_sys::h5::herr_t;
 use hdf5_metno_sys::h5d::H5Dopen2;
 use hdf5_metno_sys::h5f::*;
 use hdf5_metno_sys::h5i::hid_t;
 use hdf5_metno_sys::h5o::H5Oincr_refcount;
 use hdf5_metno_sys::h5p::*;
 
+use super::file::H5Fincrement_filesize;
 use super::{Id, Node, NodeKind, SwmrRole, c_name, call, locked};
 use crate::Result;
 use crate::error::ensure;
 
 // In libhdf5 since 1.10.2, but not in hdf5-metno-sys.
 unsafe extern "C" {
-    pub(super) fn H5Fget_eoa(file: hid_t, end: *mut haddr_t) -> herr_t;
-    pub(super) fn H5Fincrement_filesize(file: hid_t, increment: hsize_t) -> herr_t;
     fn H5Fset_libver_bounds(file: hid_t, low: H5F_libver_t, high: H5F_libver_t) -> herr_t;
 }
 
@@ -98,12 +97,11 @@ impl Node {
     /// file now can later grow past the end that the superblock gives.
     fn fence(&self) -> Result<()> {
         let Some(descriptor) = self.descriptor()? else { return Ok(()) };
-        let (file, mut end) = (self.file()?, 0);
+        let file = self.file()?;
         call!(H5Fincrement_filesize(file.0, 1))?;
         // Only in this mode does libhdf5 record the new length before the file has it.
         if self.swmr_role()? == SwmrRole::Writer {
-            call!(H5Fget_eoa(file.0, &mut end))?;
-            descriptor.set_len(end.max(descriptor.metadata()?.len()))?;
+            descriptor.set_len(file.allocated_end()?.max(descriptor.metadata()?.len()))?;
         }
         Ok(())
     }
@@ -118,8 +116,7 @@ impl Node {
 
     /// The present length of the file, which another process may be extending.
     pub fn file_bytes(&self) -> Result<u64> {
-        let (file, mut bytes) = (self.file()?, 0);
-        call!(H5Fget_filesize(file.0, &mut bytes))?;
+        let bytes = self.file()?.file_size()?;
         let on_disk = self.descriptor()?.map(|file| file.metadata()).transpose()?;
         Ok(bytes.max(on_disk.map_or(0, |metadata| metadata.len())))
     }

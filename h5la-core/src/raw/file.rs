@@ -2,15 +2,47 @@
 
 use std::fs;
 
-use hdf5_metno_sys::h5f::{H5F_ACC_RDWR, H5Fget_access_plist, H5Fget_intent};
-use hdf5_metno_sys::h5i::H5Iget_file_id;
+use hdf5_metno_sys::h5::{haddr_t, herr_t, hsize_t};
+use hdf5_metno_sys::h5f::*;
+use hdf5_metno_sys::h5i::{H5Iget_file_id, hid_t};
 
 use super::{Id, Node, call};
 use crate::Result;
 
+// In libhdf5 since 1.10.2, but not in hdf5-metno-sys.
+unsafe extern "C" {
+    fn H5Fget_eoa(file: hid_t, end: *mut haddr_t) -> herr_t;
+    pub(super) fn H5Fincrement_filesize(file: hid_t, increment: hsize_t) -> herr_t;
+}
+
+impl Id {
+    /// The file that this object is in.
+    pub(super) fn file(&self) -> Result<Self> {
+        call!(H5Iget_file_id(self.0)).map(Self)
+    }
+
+    /// The list with which this object's file was made.
+    pub(super) fn file_creation_list(&self) -> Result<Self> {
+        let file = self.file()?;
+        call!(H5Fget_create_plist(file.0)).map(Self)
+    }
+
+    /// Of a file: the larger of its length and of its allocated end. The MPI driver does not tell.
+    pub(super) fn file_size(&self) -> Result<u64> {
+        let mut bytes = 0;
+        call!(H5Fget_filesize(self.0, &mut bytes)).map(|_| bytes)
+    }
+
+    /// Of a file: where libhdf5 will put what it next allocates.
+    pub(super) fn allocated_end(&self) -> Result<u64> {
+        let mut end = 0;
+        call!(H5Fget_eoa(self.0, &mut end)).map(|_| end)
+    }
+}
+
 impl Node {
     pub(super) fn file(&self) -> Result<Id> {
-        call!(H5Iget_file_id(self.id.0)).map(Id)
+        self.id.file()
     }
 
     /// Whether the file is open for writing.
@@ -27,7 +59,6 @@ impl Node {
         use std::os::fd::{BorrowedFd, RawFd};
 
         use hdf5_metno::globals::H5FD_SEC2;
-        use hdf5_metno_sys::h5f::H5Fget_vfd_handle;
         use hdf5_metno_sys::h5p::{H5P_DEFAULT, H5Pget_driver, H5Pget_page_buffer_size};
 
         if self.is_shared() {

@@ -3,9 +3,7 @@
 use std::cell::Cell;
 use std::{fs, io};
 
-use hdf5_metno_sys::h5f::H5Fget_filesize;
-
-use super::durability::{H5Fget_eoa, H5Fincrement_filesize};
+use super::file::H5Fincrement_filesize;
 use super::{Id, Node, call, locked};
 use crate::Result;
 use crate::error::{ensure, error};
@@ -24,23 +22,21 @@ impl FileEnd {
         Ok(Self { file: node.file()?, descriptor: node.descriptor()? })
     }
 
-    /// Where libhdf5 will put what it next allocates.
-    fn address(&self) -> Result<u64> {
-        let mut end = 0;
-        call!(H5Fget_eoa(self.file.0, &mut end)).map(|_| end)
-    }
-
     /// Confirms that the file may grow by this much. libhdf5 cannot take back space that it failed
     /// to get, and goes on to record a length that the file does not have.
     pub fn check_room(&self, bytes: u64) -> Result<()> {
         let Some(descriptor) = &self.descriptor else { return Ok(()) };
-        check_growth(descriptor, self.address()?.max(descriptor.metadata()?.len()), bytes)
+        check_growth(
+            descriptor,
+            self.file.allocated_end()?.max(descriptor.metadata()?.len()),
+            bytes,
+        )
     }
 
     /// Skips to the next multiple of `alignment`, if that wastes at most `allowance` bytes, and
     /// returns the waste. Linux caches aligned writes in larger, cheaper pieces.
     pub fn align(&self, alignment: usize, allowance: usize) -> Result<usize> {
-        let end = if self.descriptor.is_some() { self.address()? } else { 0 };
+        let end = if self.descriptor.is_some() { self.file.allocated_end()? } else { 0 };
         match (end.next_multiple_of(alignment as u64) - end) as usize {
             padding if padding == 0 || padding > allowance => Ok(0),
             padding => call!(H5Fincrement_filesize(self.file.0, padding as u64)).map(|_| padding),
@@ -51,7 +47,7 @@ impl FileEnd {
     /// faster. If it declines, the writes themselves report any lack of space.
     pub fn preallocate(&self, bytes: usize) -> Result<()> {
         if let Some(descriptor) = &self.descriptor {
-            let _ = reserve(descriptor, self.address()?, bytes as u64);
+            let _ = reserve(descriptor, self.file.allocated_end()?, bytes as u64);
         }
         Ok(())
     }
@@ -87,8 +83,8 @@ impl Node {
         if self.is_shared() {
             return Ok(());
         }
-        let (file, mut size) = (self.file()?, 0);
-        call!(H5Fget_filesize(file.0, &mut size))?;
+        let file = self.file()?;
+        let size = file.file_size()?;
         if matches!(SECURED.get(), (id, until) if id == file.0 && size.saturating_add(bytes) < until)
         {
             return Ok(());
@@ -96,7 +92,7 @@ impl Node {
         let end = FileEnd::of(self)?;
         if let Some(descriptor) = &end.descriptor {
             let written = descriptor.metadata()?.len();
-            let unwritten = end.address()?.saturating_sub(written);
+            let unwritten = end.file.allocated_end()?.saturating_sub(written);
             // Reserving costs as much as writing 50 KB, and matters only on a disk that is filling.
             if end.check_room(unwritten.saturating_add(bytes).saturating_add(AMPLE)).is_err() {
                 // A file that is past its limit must reserve nothing.
@@ -119,8 +115,8 @@ impl Node {
     pub(crate) fn trim_file(&self) -> Result<()> {
         // Nothing is written past the end, and under the lock the end cannot move.
         locked(|| {
-            let (end, mut size) = (FileEnd::of(self)?, 0);
-            call!(H5Fget_filesize(end.file.0, &mut size))?;
+            let end = FileEnd::of(self)?;
+            let size = end.file.file_size()?;
             match &end.descriptor {
                 Some(file)
                     if self.is_writable()? && footprint(&file.metadata()?) > size + MARGIN =>

@@ -8,8 +8,7 @@ use std::ptr;
 use std::sync::LazyLock;
 
 use hdf5_metno_sys::h5::herr_t;
-use hdf5_metno_sys::h5f::H5Fget_create_plist;
-use hdf5_metno_sys::h5i::{H5Iget_file_id, hid_t};
+use hdf5_metno_sys::h5i::hid_t;
 use hdf5_metno_sys::h5p::H5Pget_sizes;
 use hdf5_metno_sys::h5t::*;
 
@@ -68,8 +67,7 @@ pub(crate) struct HeapString {
 
 /// The bytes of a reference in the file of an object.
 fn reference_width(object: &Id) -> Result<usize> {
-    let file = Id(call!(H5Iget_file_id(object.0))?);
-    let (list, mut address_bytes) = (Id(call!(H5Fget_create_plist(file.0))?), 0);
+    let (list, mut address_bytes) = (object.file_creation_list()?, 0);
     call!(H5Pget_sizes(list.0, &mut address_bytes, ptr::null_mut()))?;
     Ok(4 + address_bytes + 4)
 }

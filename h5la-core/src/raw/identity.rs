@@ -10,7 +10,7 @@ use hdf5_metno_sys::h5i::H5Iget_name;
 use hdf5_metno_sys::h5o::{self, H5O_INFO_BASIC, H5O_info_t};
 use hdf5_metno_sys::h5p::H5Pget_userblock;
 
-use super::{Id, Node, ObjectId, call, locked};
+use super::{Node, ObjectId, call, locked};
 use crate::Result;
 
 /// What an object's header says of it.
@@ -105,8 +105,7 @@ impl Node {
 
     /// The first bytes of the file's user block, if it has one.
     pub(crate) fn user_block(&self) -> Result<Option<[u8; 64]>> {
-        let file = self.file()?;
-        let (creation, mut size) = (Id(call!(H5Fget_create_plist(file.0))?), 0);
+        let (creation, mut size) = (self.id.file_creation_list()?, 0);
         call!(H5Pget_userblock(creation.0, &mut size))?;
         if size == 0 {
             return Ok(None);

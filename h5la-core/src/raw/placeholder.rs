@@ -14,7 +14,7 @@ use hdf5_metno_sys::h5o::{self, H5Odecr_refcount, H5Oget_comment, H5Oincr_refcou
 use hdf5_metno_sys::h5p::*;
 use hdf5_metno_sys::h5t::*;
 
-use super::durability::{H5Fget_eoa, H5Fincrement_filesize};
+use super::file::H5Fincrement_filesize;
 use super::reference::Reference;
 use super::{
     Container, Creation, Datatype, Id, Layout, Node, NodeKind, Properties, Rows, c_name, call,
@@ -78,17 +78,15 @@ impl Anchor {
 impl Node {
     /// Whether libhdf5 reuses the file's free space while it is open, and then forgets it.
     pub(crate) fn forgets_free_space(&self) -> Result<bool> {
-        let (file, plain) = (self.file()?, H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_FSM_AGGR);
-        let (list, mut strategy, mut persists) =
-            (Id(call!(H5Fget_create_plist(file.0))?), plain, 0);
+        let plain = H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_FSM_AGGR;
+        let (list, mut strategy, mut persists) = (self.id.file_creation_list()?, plain, 0);
         call!(H5Pget_file_space_strategy(list.0, &mut strategy, &mut persists, ptr::null_mut()))?;
         Ok(strategy == plain && persists == 0)
     }
 
     /// The end of the space that libhdf5 has allocated.
     pub(crate) fn allocated_end(&self) -> Result<u64> {
-        let (file, mut end) = (self.file()?, 0);
-        call!(H5Fget_eoa(file.0, &mut end)).map(|_| end)
+        self.file()?.allocated_end()
     }
 
     /// Ends the file with a few bytes that are never freed, so that a hole before them stays one.

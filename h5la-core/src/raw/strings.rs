@@ -9,8 +9,6 @@ use bumpalo::Bump;
 use hdf5_metno::globals;
 use hdf5_metno_sys::h5::H5free_memory;
 use hdf5_metno_sys::h5d::H5Dread;
-use hdf5_metno_sys::h5f::H5Fget_filesize;
-use hdf5_metno_sys::h5i::H5Iget_file_id;
 use hdf5_metno_sys::h5p::{H5Pcreate, H5Pset_vlen_mem_manager};
 use hdf5_metno_sys::h5s::{H5S_seloper_t, H5Sget_simple_extent_ndims, H5Sselect_elements};
 
@@ -145,9 +143,8 @@ impl Container {
     }
 
     fn file_bytes(&self) -> Result<u64> {
-        let (file, mut bytes) = (Id(call!(H5Iget_file_id(self.id.0))?), 0);
         // The MPI driver does not tell a file's size.
-        Ok(if query!(H5Fget_filesize(file.0, &mut bytes)) >= 0 { bytes } else { u64::MAX })
+        Ok(self.id.file()?.file_size().unwrap_or(u64::MAX))
     }
 
     /// # Safety

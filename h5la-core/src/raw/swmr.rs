@@ -11,7 +11,7 @@ use hdf5_metno_sys::h5f::*;
 use hdf5_metno_sys::h5i::{H5Idec_ref, H5Iget_ref, H5Iinc_ref, hid_t};
 use hdf5_metno_sys::h5p::{H5Pcreate, H5Pset, H5Pset_fclose_degree};
 
-use super::durability::H5Fincrement_filesize;
+use super::file::H5Fincrement_filesize;
 use super::{Id, Node, ObjectId, call, locked, query};
 use crate::Result;
 use crate::error::{ensure, error};

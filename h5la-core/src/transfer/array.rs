@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::fetch::KeptChunks;
 use super::filters::register_plugins;
 use super::held::HeldChunks;
+use super::kept::KeptChunks;
 use super::recast::RecastText;
 use super::region::Region;
 use super::{Buffer, Converter, View};

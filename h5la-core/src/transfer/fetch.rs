@@ -1,7 +1,6 @@
 //! Gets the bytes of one tile out of a file, by the fastest way that equals `H5Dread`.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -33,46 +32,6 @@ pub(super) struct FetchState {
     workspace: Workspace,
     tile: Scratch,
     held: Option<Arc<Buffer>>,
-}
-
-/// Decoded chunks that reads used only in part, by origin, each with the last read that did.
-#[derive(Debug, Default)]
-pub(super) struct KeptChunks(Mutex<(u64, ChunkMap)>);
-
-type ChunkMap = HashMap<Dims, (u64, Arc<Buffer>)>;
-
-impl KeptChunks {
-    const BYTES: usize = 64 << 20;
-
-    fn lock(&self) -> MutexGuard<'_, (u64, ChunkMap)> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn clear(&self) {
-        self.lock().1.clear();
-    }
-
-    /// Drops the chunks that the previous read did not use.
-    fn begin_read(&self) {
-        let (read, chunks) = &mut *self.lock();
-        chunks.retain(|_, (last_use, _)| last_use == read);
-        *read += 1;
-    }
-
-    fn get(&self, origin: &Dims, fetch: impl FnOnce() -> Result<Buffer>) -> Result<Arc<Buffer>> {
-        if let (read, chunks) = &mut *self.lock()
-            && let Some((last_use, chunk)) = chunks.get_mut(origin)
-        {
-            *last_use = *read;
-            return Ok(chunk.clone());
-        }
-        let chunk = Arc::new(fetch()?);
-        let (read, chunks) = &mut *self.lock();
-        if chunks.len() * chunk.len() < Self::BYTES {
-            chunks.insert(origin.clone(), (*read, chunk.clone()));
-        }
-        Ok(chunk)
-    }
 }
 
 impl<'a> Fetcher<'a> {

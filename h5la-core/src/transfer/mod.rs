@@ -15,6 +15,7 @@ mod fetch;
 mod filters;
 mod held;
 mod interleave;
+mod kept;
 mod mapping;
 mod memory;
 mod pick;
