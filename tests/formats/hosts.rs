@@ -78,6 +78,20 @@ fn loom_checks_shapes_types_and_places() {
 }
 
 #[test]
+fn a_part_of_a_loom_graph_of_many_edges() {
+    let (scratch, side) = (crate::common::Scratch::new(), 800);
+    h5la::Export::new(Format::Loom).write(&scratch.path, &array(1, side)).unwrap();
+    let file = crate::files::unlocked().open_rw(&scratch.path).unwrap();
+    let weights = Array2::from_shape_fn((side, side), |(from, to)| (from * side + to + 1) as f32);
+    h5la::write(&file, "col_graphs/all", &weights).unwrap();
+    let options = h5la::ReadOptions::new().rows(600..700).cols([9, 3]);
+    let expected = weights.slice(ndarray::s![600..700, ..]).select(ndarray::Axis(1), &[9, 3]);
+    assert_eq!(options.read::<Array2<f32>, _>(&file, "col_graphs/all").unwrap(), expected);
+    let sparse: sprs::CsMat<f32> = options.read(&file, "col_graphs/all").unwrap();
+    assert_eq!(sparse.to_dense(), expected);
+}
+
+#[test]
 fn matlab_variables_are_column_major_and_well_named() {
     let (_scratch, file) = copy_of("matlab.mat");
     h5la::write(&file, "written", &array(2, 3)).unwrap();

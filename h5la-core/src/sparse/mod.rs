@@ -16,6 +16,7 @@ mod share;
 mod stored;
 mod sum;
 mod tidy;
+mod triplets;
 mod values;
 mod view;
 mod write;

@@ -14,7 +14,7 @@ use crate::transfer::{Array, Context, Monitor, Pick, Shared};
 use crate::{ElementType, Error, Result};
 
 /// How many entries are held at a time when not all of them are kept.
-const BATCH: usize = 1 << 19;
+pub(super) const BATCH: usize = 1 << 19;
 
 /// A compressed matrix that is being read.
 pub(super) struct Reader<'a> {

@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use super::faults::{invalid_index, out_of_bounds};
-use super::index::Index;
 use super::read::Reader;
-use super::{Compressed, IndexSlice, IndexTypes, Orientation, SparseView, Structure};
-use crate::error::{ensure, error};
-use crate::transfer::{Array, Buffer, Callback, Context, Pick};
+use super::{Compressed, IndexTypes, Orientation};
+use crate::error::error;
+use crate::transfer::{Array, Buffer, Callback, Pick};
 use crate::{ElementType, Result};
 
 /// Where a sparse matrix's parts are. Every format reduces to this.
@@ -134,7 +132,7 @@ impl StoredSparse {
         self.values.converter_to(&request.element, request.lossy)?;
         let Some(reader) = self.reader()? else {
             return self
-                .load_triplets(request.orientation.unwrap_or(Orientation::Columns))?
+                .load_triplets(&request.picks, request.orientation.unwrap_or(Orientation::Columns))?
                 .read(request);
         };
         let (shape, orientation) = (
@@ -181,45 +179,8 @@ impl StoredSparse {
         let stored = match self.reader()? {
             // A chunk may span many batches.
             Some(_) => self.clone().map_arrays(Array::keeping_chunks),
-            None => self.load_triplets(for_triplets)?,
+            None => self.load_triplets(&request.picks, for_triplets)?,
         };
         stored.reader()?.expect("the matrix is compressed").for_each_batch(request, &mut visit)
-    }
-
-    fn load_triplets(&self, orientation: Orientation) -> Result<Self> {
-        let StoredStructure::Triplets(arrays) = &self.structure else {
-            unreachable!("the caller found no lanes")
-        };
-        let load = |axis: usize| {
-            let (array, extent) = (&arrays[axis], self.shape[axis]);
-            let indices =
-                array.read_buffer(&array.pick_all(), &ElementType::U64, Context::default());
-            let mut indices = indices
-                .map_err(|error| invalid_index(array, error, |entry| entry))?
-                .into_vec::<u64>();
-            for (entry, index) in indices.iter_mut().enumerate() {
-                let found = *index;
-                *index = found.wrapping_sub(self.base as u64);
-                if index.get() >= extent {
-                    return Err(out_of_bounds(array, entry, self.base, extent));
-                }
-            }
-            Ok(indices)
-        };
-        let (rows, columns) = (load(0)?, load(1)?);
-        let values = self.values.read_buffer(
-            &self.values.pick_all(),
-            self.values.element_type(),
-            Context::default(),
-        );
-        let values = values.map_err(|error| self.values.locate(error.without_position()))?;
-        ensure!(
-            rows.len() == values.len() && columns.len() == values.len(),
-            Corrupt,
-            "the rows, columns and values differ in length"
-        );
-        let structure = Structure::Triplets([IndexSlice::U64(&rows), IndexSlice::U64(&columns)]);
-        let view = SparseView::new(self.shape, structure, values.view(), u64::MAX);
-        Self::in_memory(view.to_compressed(orientation)?)
     }
 }
