@@ -71,7 +71,7 @@ impl Storage {
     }
 }
 
-/// What a new [`Array`] is to be.
+/// What a new [`Array`](super::Array) is to be.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ArraySpec {
