@@ -44,7 +44,8 @@ impl Place {
 
     /// Lets an object that replaces another use the space that earlier ones left, and keeps the
     /// old one's space for later ones. The object must not grow once it has its name.
-    pub(crate) fn reusing_space(mut self) -> Self {
+    #[must_use]
+    pub fn reusing_space(mut self) -> Self {
         let reopen = |old| FreeSpace::reopen(&self.parent, stored_bytes(&old).unwrap_or(0));
         self.free_space = self.old_object().and_then(|old| reopen(old).ok().flatten());
         self
@@ -107,7 +108,7 @@ impl Place {
             aside.push('~');
         }
         let old = self.old_object();
-        old.as_ref().map_or(Ok(()), abandon_interrupted)?;
+        parent.find(name).ok().flatten().iter().try_for_each(abandon_interrupted)?;
         if let (Some(space), Some(old)) = (&self.free_space, &old) {
             let _ = space.note_replacement(|| Ok(stored_bytes(object)? > stored_bytes(old)?));
         }

@@ -141,7 +141,12 @@ impl VecOptions {
             ensure!(self.chunk_len != Some(0), InvalidInput, "the chunk length is 0");
             Storage { compression: self.compression, ..Storage::default() }.check()?;
             check_own_layout(parent, name)?;
-            let place = Place::new(parent.clone(), name, self.replace)?;
+            let (mut place, mut values) =
+                (Place::new(parent.clone(), name, self.replace)?, values.into_iter().peekable());
+            // The old object's space is kept for the next copy, but left to an empty vector's pushes.
+            if values.peek().is_some() {
+                place = place.reusing_space();
+            }
             let (rows, may_align) = (self.chunk_len, !self.replace);
             let chunking = Chunking { rows, may_align, ..Chunking::new(&layout, self.compression) };
             let mut vector = H5Vec::new(schema, Store::draft(parent, layout, &chunking)?);
@@ -150,6 +155,7 @@ impl VecOptions {
             // What the link leads to must be in the file before the link is.
             parent.flush_file()?;
             place.commit(vector.store.root())?;
+            drop(place);
             parent.flush_file()?;
             Ok(vector)
         };

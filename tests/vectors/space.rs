@@ -40,3 +40,43 @@ fn reopening_a_compressed_vector_wastes_little() -> Result<()> {
     assert!(values.into_iter().eq((0..LEN).map(noise)));
     Ok(())
 }
+
+#[test]
+fn checkpoints_reuse_the_space_of_the_last() -> Result<()> {
+    let scratch = Scratch::new();
+    scratch.create();
+    let mut sizes = Vec::new();
+    for cycle in 0..30 {
+        let values = (cycle..cycle + 100_000).map(|value| (value, [value; 2]));
+        VecOptions::new().replace().copy::<(u64, [u64; 2]), _>(
+            &scratch.open_rw(),
+            "log",
+            values,
+        )?;
+        sizes.push(file_bytes(&scratch));
+    }
+    assert!(sizes[29] < 3 * sizes[0], "{sizes:?}");
+    let log = H5Vec::<(u64, [u64; 2])>::open(&scratch.open(), "log")?;
+    assert!(log.to_vec()?.into_iter().eq((29..100_029).map(|value| (value, [value; 2]))));
+    Ok(())
+}
+
+#[derive(h5la::Record)]
+struct Model {
+    layers: Vec<(u32, f64)>,
+    state: h5la::vectors::Blob,
+}
+
+#[test]
+fn a_record_with_short_sequences_makes_a_small_file() -> Result<()> {
+    let scratch = Scratch::new();
+    let model = Model { layers: vec![(1, 0.5); 3], state: h5la::vectors::Blob(vec![1; 100]) };
+    scratch.create();
+    let mut sizes = Vec::new();
+    for _ in 0..30 {
+        h5la::WriteOptions::new().replace().write(&scratch.open_rw(), "model", &model)?;
+        sizes.push(file_bytes(&scratch));
+    }
+    assert!(sizes[0] < 60_000 && sizes[29] < 3 * sizes[0], "{sizes:?}");
+    Ok(())
+}
