@@ -5,10 +5,23 @@ use std::fmt;
 /// The result of any h5la operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What went wrong, for programs that react to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ErrorKind {
+/// Declares the enum, and a list of its variants that cannot fall behind it.
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $kind:ident,)*) => {
+        /// What went wrong, for programs that react to it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum ErrorKind {
+            $($(#[$doc])* $kind,)*
+        }
+
+        /// Each kind, at the index that is its discriminant.
+        #[cfg(feature = "mpi")]
+        pub(crate) const KINDS: &[ErrorKind] = &[$(ErrorKind::$kind),*];
+    };
+}
+
+kinds! {
     /// No object has that name.
     NotFound,
     /// The name is taken, and `replace()` was not given.

@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use h5la::mapper::{Sparse, SparseRef, SparseTraits, StorageRepresentation};
 use h5la::mpi::{self, SharedFile};
@@ -141,17 +142,50 @@ pub fn past_uint32(job: &Job) -> Result<()> {
     finish(file)
 }
 
+/// Sets the largest file that this rank may write, and returns the old limit.
+fn set_limit(bytes: libc::rlim_t) -> libc::rlim_t {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: each call uses only the struct that it is given.
+    unsafe {
+        assert_eq!(libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit), 0);
+        let old = std::mem::replace(&mut limit.rlim_cur, bytes);
+        assert_eq!(libc::setrlimit(libc::RLIMIT_FSIZE, &limit), 0);
+        old
+    }
+}
+
+/// Writes a matrix while the writes of one rank alone fail, from a moment after it has begun.
+fn fail_inside_mpi_io(job: &Job, file: &SharedFile, rank: usize, options: WriteOptions) {
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    let (is_failing, old) = (job.rank() == rank, set_limit(1));
+    set_limit(old);
+    // The first report of progress comes after the first of several collective calls.
+    let options = options.progress(move |_| {
+        is_failing.then(|| set_limit(1));
+        ControlFlow::Continue(())
+    });
+    let outcome = options.write_cols(file, "m", &block(0..2100, 0..1000, dense_value));
+    set_limit(old);
+    fails(outcome, ErrorKind::Io, "\"/m\"");
+}
+
+pub fn while_compressing(job: &Job) -> Result<()> {
+    let file = job.create("errors")?;
+    fail_inside_mpi_io(job, &file, 0, WriteOptions::new().gzip(1));
+    finish(file)
+}
+
+/// Rank 0's checks for room do not see this failure. It must abort the job, so it has its own run.
+pub fn on_the_last_rank(job: &Job, compresses: bool) -> Result<()> {
+    let mut file = job.create("errors")?;
+    file.set_patience(Duration::from_secs(2));
+    let options = if compresses { WriteOptions::new().gzip(1) } else { WriteOptions::new() };
+    fail_inside_mpi_io(job, &file, job.size() - 1, options);
+    Ok(())
+}
+
 pub fn past_a_size_limit(job: &Job) -> Result<()> {
-    let set_limit = |bytes: libc::rlim_t| {
-        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-        // SAFETY: each call uses only the struct that it is given.
-        unsafe {
-            assert_eq!(libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit), 0);
-            let old = std::mem::replace(&mut limit.rlim_cur, bytes);
-            assert_eq!(libc::setrlimit(libc::RLIMIT_FSIZE, &limit), 0);
-            old
-        }
-    };
     let file = job.create("errors")?;
     let old = set_limit(1 << 20);
     fails(

@@ -24,6 +24,9 @@ fn main() {
     let job = Job { world: universe.world(), folder: folder.into() };
     // mpirun may bind a rank to one core, and then h5la would have no threads to hold back.
     rayon::ThreadPoolBuilder::new().num_threads(3).build_global().unwrap();
+    if let Some(storage) = std::env::args().nth(2) {
+        return errors::on_the_last_rank(&job, storage == "gzip").unwrap();
+    }
     for (name, case) in cases![
         write::dense,
         write::sparse,
@@ -39,6 +42,7 @@ fn main() {
         errors::in_calls,
         errors::past_uint32,
         errors::past_a_size_limit,
+        errors::while_compressing,
         errors::in_files,
         errors::on_opening,
         errors::after_a_rank_has_left,

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::{Deref, Range};
 use std::path::Path;
+use std::time::Duration;
 
 use mpi::traits::{AsRaw, Communicator};
 
@@ -56,7 +57,7 @@ impl SharedFile {
                         .fclose_degree(FileCloseDegree::Weak)
                 })
                 .open_as(path, mode);
-            team.agree(opened.map_err(Error::from))
+            team.agree_after_io(opened.map_err(Error::from))
         };
         let file = open().map_err(|error| error.context(format_args!("cannot open {path:?}")))?;
         Ok(Self { file, team })
@@ -69,11 +70,17 @@ impl SharedFile {
         start(rank)..start(rank + 1)
     }
 
+    /// Sets how long this rank, if MPI-IO fails it, waits for the others to return from the same
+    /// call before it aborts the job. The default is a minute. Not collective.
+    pub fn set_patience(&mut self, patience: Duration) {
+        self.team.patience = patience;
+    }
+
     /// Writes everything out to the disk and closes the file. Unlike dropping, it reports a failure.
     pub fn close(self) -> Result<()> {
         self.team.begin()?;
         self.team.check_same(ErrorKind::InvalidInput, "the call", "close")?;
-        self.team.agree(self.file.flush().map_err(Error::from))
+        self.team.agree_after_io(self.file.flush().map_err(Error::from))
     }
 }
 

@@ -66,7 +66,7 @@ fn together<T>(
             && *array.layout() == Layout::Contiguous
             && array.stored_bytes() > 0;
         match array.node().filter(|_| is_collective) {
-            Some(dataset) => team.transfer(dataset, Access::Read, || read(&stored)),
+            Some(dataset) => team.transfer(dataset, Access::Read, || Ok(()), || read(&stored)),
             None => team.agree(read(&stored)),
         }
     };

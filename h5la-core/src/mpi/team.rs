@@ -2,19 +2,24 @@
 
 use std::fmt;
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use mpi::collective::SystemOperation;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Equivalence, Root};
 
-use crate::error::{ensure, error};
+use crate::error::{KINDS, ensure, error};
 use crate::raw::{Access, Node};
 use crate::{Error, ErrorKind, Result};
 
 /// The ranks that share a file, on a communicator of their own, which no message of the program's
 /// can cross. Every method but `rank` and `size` is collective.
 #[derive(Clone)]
-pub(super) struct Team(Rc<SimpleCommunicator>);
+pub(super) struct Team {
+    ranks: Rc<SimpleCommunicator>,
+    /// How long a rank whose collective call has failed waits for the others to come out of theirs.
+    pub patience: Duration,
+}
 
 /// The lengths of all ranks' blocks, laid end to end.
 pub(super) struct Partition {
@@ -27,33 +32,52 @@ pub(super) struct Partition {
 
 impl Team {
     pub fn new(communicator: &impl Communicator) -> Self {
-        Self(Rc::new(communicator.duplicate()))
+        Self { ranks: Rc::new(communicator.duplicate()), patience: Duration::from_secs(60) }
     }
 
     pub fn communicator(&self) -> &SimpleCommunicator {
-        &self.0
+        &self.ranks
     }
 
     pub fn rank(&self) -> usize {
-        self.0.rank() as usize
+        self.ranks.rank() as usize
     }
 
     pub fn size(&self) -> usize {
-        self.0.size() as usize
+        self.ranks.size() as usize
     }
 
     /// The lowest rank on which `condition` holds, and the lowest on which it does not.
-    fn lowest(&self, condition: bool) -> [Option<usize>; 2] {
-        let own = [condition, !condition].map(|holds| if holds { self.0.rank() } else { i32::MAX });
-        let mut lowest = [0; 2];
-        self.0.all_reduce_into(&own[..], &mut lowest[..], SystemOperation::min());
+    ///
+    /// `failure` is that of a collective call just made. libhdf5 and MPI-IO return from one as soon
+    /// as it fails, and the other ranks may then wait inside it for ever. Nothing can fetch them
+    /// out, so if they do not come, the job is aborted.
+    fn lowest(&self, condition: bool, failure: Option<&Error>) -> [Option<usize>; 2] {
+        let own =
+            [condition, !condition].map(|holds| if holds { self.ranks.rank() } else { i32::MAX });
+        let (mut lowest, started) = ([0; 2], Instant::now());
+        mpi::request::scope(|scope| {
+            let least = SystemOperation::min();
+            let mut request =
+                self.ranks.immediate_all_reduce_into(scope, &own[..], &mut lowest[..], least);
+            let Some(failure) = failure.filter(|failure| failure.kind() == ErrorKind::Io) else {
+                return request.wait_without_status();
+            };
+            while let Err(pending) = request.test() {
+                if started.elapsed() > self.patience {
+                    self.abort(failure);
+                }
+                request = pending;
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        });
         lowest.map(|rank| (rank != i32::MAX).then_some(rank as usize))
     }
 
     /// The values that rank `root` passes.
     pub fn broadcast<T: Equivalence + Clone + Default>(&self, root: usize, values: &[T]) -> Vec<T> {
         let (root, mut len, mut values) =
-            (self.0.process_at_rank(root as i32), values.len(), values.to_vec());
+            (self.ranks.process_at_rank(root as i32), values.len(), values.to_vec());
         root.broadcast_into(&mut len);
         values.resize(len, T::default());
         // An empty vector of bytes has the address 1, which Open MPI takes for `MPI_IN_PLACE`.
@@ -69,7 +93,7 @@ impl Team {
 
     /// Starts an operation, unless some rank has left.
     pub fn begin(&self) -> Result<()> {
-        match self.lowest(false)[0] {
+        match self.lowest(false, None)[0] {
             Some(rank) => Err(error!(InvalidInput, "rank {rank} has closed the file")),
             None => Ok(()),
         }
@@ -77,12 +101,23 @@ impl Team {
 
     /// Fails every operation that other ranks begin, until they too leave.
     pub fn leave(&self) {
-        while self.lowest(true)[1].is_some() {}
+        while self.lowest(true, None)[1].is_some() {}
     }
 
     /// This rank's outcome if all succeeded, and otherwise the error of the lowest that failed.
     pub fn agree<T>(&self, outcome: Result<T>) -> Result<T> {
-        let [Some(culprit), survivor] = self.lowest(outcome.is_err()) else { return outcome };
+        let verdict = self.lowest(outcome.is_err(), None);
+        self.share_error(outcome, verdict)
+    }
+
+    /// As [`agree`](Self::agree), on the outcome of a call that all ranks make into libhdf5.
+    pub fn agree_after_io<T>(&self, outcome: Result<T>) -> Result<T> {
+        let verdict = self.lowest(outcome.is_err(), outcome.as_ref().err());
+        self.share_error(outcome, verdict)
+    }
+
+    fn share_error<T>(&self, outcome: Result<T>, verdict: [Option<usize>; 2]) -> Result<T> {
+        let [Some(culprit), survivor] = verdict else { return outcome };
         let error = self.broadcast_error(culprit, outcome.err());
         Err(if survivor.is_some() {
             error.context(format_args!("on rank {culprit}"))
@@ -94,11 +129,11 @@ impl Team {
     fn broadcast_error(&self, root: usize, own: Option<Error>) -> Error {
         let own = own.unwrap_or_else(|| Error::new(ErrorKind::Io, ""));
         let (file, object) = own.location().unwrap_or_default();
-        let [kind, message, file, object] =
-            [&format!("{:?}", own.kind()), own.message(), file, object]
-                .map(|text| self.broadcast_text(root, text));
+        let kind = KINDS[self.broadcast(root, &[own.kind() as usize])[0]];
+        let [message, file, object] =
+            [own.message(), file, object].map(|text| self.broadcast_text(root, text));
         let position = self.broadcast(root, own.position().unwrap_or_default());
-        let mut error = Error::new(kind_named(&kind), message);
+        let mut error = Error::new(kind, message);
         if !position.is_empty() {
             error = error.at(&position);
         }
@@ -121,7 +156,7 @@ impl Team {
     /// The prefix sum of each rank's `len`.
     pub fn partition(&self, len: usize) -> Result<Partition> {
         let mut lens = vec![0usize; self.size()];
-        self.0.all_gather_into(&len, &mut lens[..]);
+        self.ranks.all_gather_into(&len, &mut lens[..]);
         let total = lens.iter().map(|&len| len as u128).sum::<u128>();
         ensure!(
             isize::try_from(total).is_ok(),
@@ -136,38 +171,37 @@ impl Team {
     }
 
     /// Runs each rank's `transfer` with collective I/O on `dataset`, and agrees on the outcome.
+    /// All ranks run `before_each` ahead of each call, and it must give them one result.
     pub fn transfer<T>(
         &self,
         dataset: &Node,
         access: Access,
+        before_each: impl Fn() -> Result<()> + 'static,
         transfer: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let team = self.clone();
-        let poll = Rc::new(move |has_work| team.lowest(has_work)[0].is_some());
-        self.agree(dataset.collectively(access, poll, transfer))
+        let poll = move |has_work, failure: Option<&Error>| match team.lowest(has_work, failure) {
+            [Some(_), _] => before_each().map(|()| true),
+            _ => Ok(false),
+        };
+        let outcome = dataset.collectively(access, Rc::new(poll), transfer);
+        if let Access::WriteChunks = access {
+            // A rank that fails there skips the update of the chunk index, so its libhdf5 no longer
+            // agrees with the others' on the file, and closing it would hang or damage it.
+            let failure = outcome.as_ref().err().filter(|error| error.kind() == ErrorKind::Io);
+            if let (Some(failure), [_, Some(_)]) = (failure, self.lowest(failure.is_some(), None)) {
+                self.abort(failure);
+            }
+        }
+        self.agree(outcome)
     }
-}
 
-fn kind_named(name: &str) -> ErrorKind {
-    use ErrorKind::*;
-    [
-        NotFound,
-        AlreadyExists,
-        Shape,
-        Type,
-        Inexact,
-        Overflow,
-        Corrupt,
-        Ambiguous,
-        Unsupported,
-        Limit,
-        External,
-        Convention,
-        InvalidInput,
-        Codec,
-        Cancelled,
-    ]
-    .into_iter()
-    .find(|kind| format!("{kind:?}") == name)
-    .unwrap_or(Io)
+    /// No caller will get the error, so printing is the only way to give it.
+    fn abort(&self, failure: &Error) -> ! {
+        eprintln!(
+            "h5la: MPI-IO failed on rank {} alone, so the job cannot go on: {failure}",
+            self.rank()
+        );
+        self.ranks.abort(1)
+    }
 }

@@ -1,5 +1,6 @@
 //! Each rank writes its own block of a matrix.
 
+use std::fs::OpenOptions;
 use std::ops::Range;
 
 use super::SharedFile;
@@ -7,7 +8,7 @@ use super::team::Team;
 use crate::dense::Form;
 use crate::error::{Tuple, ensure, error};
 use crate::formats::{Settings, Target};
-use crate::raw::{Access, Node, check_room_in};
+use crate::raw::{Access, Node, check_room_in, reserve};
 use crate::sparse::{Share, SparseView};
 use crate::transfer::{Array, Context, Monitor, View};
 use crate::{ElementType, ErrorKind, Orientation, Result, Source, Write, WriteOptions};
@@ -87,7 +88,7 @@ impl WriteOptions {
                 }
                 _ => return Err(error!(Type, "the block must be a dense or sparse matrix")),
             };
-            team.agree(target.commit(&place, &object)).map(|()| range)
+            team.agree_after_io(target.commit(&place, &object)).map(|()| range)
         };
         run().map_err(|error| Node::new(file).locate(name, error))
     }
@@ -103,6 +104,17 @@ fn describe(block: &Source) -> String {
         Source::Sparse(matrix) => format!("sparse ({})", matrix.element_type().packed()),
         _ => "no matrix".to_owned(),
     }
+}
+
+/// Has rank 0 take disk space for a write, as one that runs out of it fails on some ranks only.
+fn secure_room(team: &Team, file: &Node, bytes: u64) -> Result<()> {
+    let open = || OpenOptions::new().write(true).open(file.to_location().ok()?.filename()).ok();
+    team.agree((team.rank() == 0).then(open).flatten().map_or(Ok(()), |file| {
+        check_room_in(&file, bytes)?;
+        // Only this finds a quota. What a failed attempt took is given back.
+        let len = file.metadata()?.len();
+        reserve(&file, len, bytes).inspect_err(|_| drop(file.set_len(len)))
+    }))
 }
 
 /// Each step that can fail on one rank alone ends in an agreement, before the file changes further.
@@ -134,21 +146,30 @@ impl Writer<'_> {
         Ok((shape, partition.start..partition.start + block[axis]))
     }
 
-    /// A write that fails on some ranks only may leave the others waiting inside MPI-IO, so a lack
-    /// of room is found before. How much a compressed matrix needs is not known.
-    fn check_room(&self, arrays: &[(usize, &ElementType)]) -> Result<()> {
+    /// How much a compressed matrix needs is not known, so [`fill`](Self::fill) sees to that.
+    fn secure_room(&self, arrays: &[(usize, &ElementType)]) -> Result<()> {
+        if self.settings.storage.compression.is_some() {
+            return Ok(());
+        }
         let size = |&(len, element): &(usize, &ElementType)| {
             (len as u64).saturating_mul(element.size() as u64)
         };
-        let bytes = arrays.iter().map(size).fold(0, u64::saturating_add);
-        let asks = self.team.rank() == 0 && self.settings.storage.compression.is_none();
-        let open = || std::fs::File::open(self.file.to_location().ok()?.filename()).ok();
-        self.team
-            .agree(asks.then(open).flatten().map_or(Ok(()), |file| check_room_in(&file, bytes)))
+        secure_room(self.team, self.file, arrays.iter().map(size).fold(0, u64::saturating_add))
     }
 
     fn fill(&self, array: &Array, write: impl FnOnce() -> Result<()>) -> Result<()> {
-        self.team.transfer(array.node().expect("a new dataset"), Access::Write, write)
+        let (team, dataset) = (self.team, array.node().expect("a new dataset"));
+        if array.filters().is_empty() {
+            return team.transfer(dataset, Access::Write, || Ok(()), write);
+        }
+        let (ranks, file, bytes) =
+            (team.clone(), self.file.clone(), array.collective_call_bytes(team.size()));
+        team.transfer(
+            dataset,
+            Access::WriteChunks,
+            move || secure_room(&ranks, &file, bytes),
+            write,
+        )
     }
 
     fn dense(&self, block: View, form: &Form, axis: usize) -> Result<(Node, Range<usize>)> {
@@ -171,8 +192,9 @@ impl Writer<'_> {
         )?;
         let (shape, range) = self.join(block.shape(), axis)?;
         self.target.check(&shape, block.element_type())?;
-        self.check_room(&[(View::len_of(&shape), &layout.element)])?;
-        let array = self.team.agree(Array::create(self.file, &layout.spec(&shape, storage)))?;
+        self.secure_room(&[(View::len_of(&shape), &layout.element)])?;
+        let array =
+            self.team.agree_after_io(Array::create(self.file, &layout.spec(&shape, storage)))?;
         let mut origin = vec![0; shape.len()];
         origin[axis] = range.start;
         self.fill(&array, || match block.is_empty() {
@@ -180,7 +202,7 @@ impl Writer<'_> {
             false => layout.write_block(&array, &origin, &block, progress.as_ref()),
         })?;
         let dataset = convention.finish_dense(array.into_node(), &layout, &shape, form.is_row());
-        Ok((self.team.agree(dataset)?, range))
+        Ok((self.team.agree_after_io(dataset)?, range))
     }
 
     fn sparse(&self, block: &SparseView) -> Result<(Node, Range<usize>)> {
@@ -208,20 +230,24 @@ impl Writer<'_> {
             is_first: team.rank() == 0,
         };
 
-        self.check_room(&[
+        self.secure_room(&[
             (entries.total, &layout.element),
             (entries.total, &layout.index),
             (shape[1] + 1, &layout.pointer),
         ])?;
-        let group = team.agree(self.file.unnamed_group())?;
-        let [values, indices, pointers] =
-            &team.agree(layout.create(&group, shape[1], entries.total, &self.settings.storage))?;
+        let group = team.agree_after_io(self.file.unnamed_group())?;
+        let [values, indices, pointers] = &team.agree_after_io(layout.create(
+            &group,
+            shape[1],
+            entries.total,
+            &self.settings.storage,
+        ))?;
         let monitor = Monitor::new(self.settings.progress.as_ref(), 2 * count);
         let context = Context { monitor: monitor.as_ref(), ..Context::default() };
         self.fill(values, || share.write_values(values, context))?;
         self.fill(indices, || share.write_indices(indices, context))?;
         self.fill(pointers, || share.write_pointers(pointers))?;
-        team.agree(
+        team.agree_after_io(
             layout
                 .link(&group, [values, indices, pointers])
                 .and_then(|()| convention.finish_sparse(&group, &layout, shape, entries.total)),

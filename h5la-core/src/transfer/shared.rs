@@ -60,6 +60,18 @@ impl Array {
             || len.saturating_mul(self.element_size()) > COLLECTIVE_CALL_BYTES
     }
 
+    /// About the most that one collective call of this many ranks adds to the file. A rank's tile
+    /// may cover only part of each chunk that it touches.
+    #[cfg(feature = "mpi")]
+    pub(crate) fn collective_call_bytes(&self, ranks: usize) -> u64 {
+        let chunk = match self.layout() {
+            crate::Layout::Chunked(chunk) => super::View::len_of(chunk) * self.element_size(),
+            _ => 0,
+        };
+        let whole = self.len().saturating_mul(self.element_size()).saturating_add(chunk);
+        whole.min(ranks.saturating_mul(4 * COLLECTIVE_TILE_BYTES.max(chunk))) as u64
+    }
+
     pub(super) fn collective_cells(&self, picks: &[Pick]) -> SmallVec<[Cell; 4]> {
         let lens: Vec<usize> = picks.iter().map(|pick| pick.bounds().len()).collect();
         let values = COLLECTIVE_TILE_BYTES / self.element_size().max(1);
