@@ -202,11 +202,45 @@ fn attributes(bench: &mut Bench, count: usize) {
     report(&label("read"), checked(ours, &numbers), &[("by hand", checked(theirs, &numbers))]);
 }
 
+/// Reopens the file for each replacement. The peer's file grows each time.
+fn checkpoints(bench: &mut Bench, len: usize) {
+    let label = |case: &str| format!("checkpoint of {len} {case}");
+    if !is_selected(&label("")) {
+        return;
+    }
+    let time = |save: &dyn Fn(&File)| {
+        let _ = std::fs::remove_file(&bench.output);
+        h5la::write(&File::create(&bench.output).unwrap(), "m", &0).unwrap();
+        crate::common::time(|| (), || save(&File::open_rw(&bench.output).unwrap())).0
+    };
+    let (numbers, replace) = (Vec::from_iter(0..len), WriteOptions::new().replace());
+    let ours = time(&|file| replace.write(file, "m", &numbers).unwrap());
+    assert!(bench.written().dataset("m").unwrap().read_raw::<usize>().unwrap() == numbers);
+    let theirs = time(&|file| {
+        file.unlink("m").unwrap();
+        sparse::put(file, "m", &numbers);
+    });
+    report(&label("numbers"), ours, &[("by hand", theirs)]);
+
+    let labels: Vec<String> =
+        numbers[..len / 10].iter().map(|n| format!("ACGT{n:012}-1")).collect();
+    let ours = time(&|file| replace.write(file, "m", &labels).unwrap());
+    assert!(h5la::read::<Vec<String>, _>(&bench.written(), "m").unwrap() == labels);
+    let theirs = time(&|file| {
+        file.unlink("m").unwrap();
+        let labels: Vec<VarLenUnicode> =
+            labels.iter().map(|label| label.parse().unwrap()).collect();
+        sparse::put(file, "m", &labels);
+    });
+    report(&format!("checkpoint of {} strings", labels.len()), ours, &[("by hand", theirs)]);
+}
+
 pub fn run(bench: &mut Bench) {
     // The second side has ten times the values of the first.
     for case in [stored_by_h5py, selections, sparse_and_dense] {
         [950, 3004].into_iter().for_each(|side| case(bench, side));
     }
     [30_000, 300_000].into_iter().for_each(|count| strings(bench, count));
+    [100, 300_000, 3_000_000].into_iter().for_each(|len| checkpoints(bench, len));
     [100, 1000].into_iter().for_each(|count| attributes(bench, count));
 }
