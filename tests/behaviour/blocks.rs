@@ -129,7 +129,7 @@ fn progress_rises_to_the_total_and_can_cancel() {
 /// Large enough for a temporary file. Most entries lie in the first rows.
 #[test]
 fn blocks_across_the_lanes_take_one_pass() {
-    let ((_scratch, file), rows, cols) = (Scratch::file(), 100_003u32, 1700u32);
+    let ((_scratch, file), rows, cols) = (Scratch::file(), 100_003u32, 2200u32);
     let lane = |col: u32| (0..3000).chain((3000 + col % 97..rows).step_by(97));
     let (mut pointers, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
     for col in 0..cols {

@@ -3,27 +3,10 @@
 use std::ops::Range;
 
 use super::{Object, Read, ReadOptions};
-use crate::dense::Form;
 use crate::formats::Stored;
-use crate::mapper::SparseForm;
 use crate::raw::Node;
-use crate::sparse::IndexTypes;
-use crate::transfer::{Array, Buffer, Monitor};
-use crate::{ElementType, Group, Order, Result};
-
-/// Reads all of a matrix, in bounded memory, and returns the first fault that a read would meet.
-///
-/// ```
-/// # use h5la_core as h5la;
-/// # let folder = tempfile::tempdir()?;
-/// # let file = h5la::File::create(folder.path().join("run.h5"))?;
-/// h5la::WriteOptions::new().checksum().write(&file, "depth", &[1.5, 2.5])?;
-/// h5la::check(&file, "depth")?;
-/// # Ok::<(), h5la::Error>(())
-/// ```
-pub fn check(parent: &Group, name: &str) -> Result<()> {
-    ReadOptions::new().check(parent, name)
-}
+use crate::transfer::{Array, Monitor};
+use crate::{Group, Result};
 
 /// An iterator over the tiles of a matrix, each with its range of every axis. It ends after an error.
 pub struct Tiles<M> {
@@ -31,9 +14,9 @@ pub struct Tiles<M> {
     read: fn(&Object) -> Result<M>,
 }
 
-struct Cursor {
+pub(super) struct Cursor {
     node: Node,
-    stored: Stored,
+    pub stored: Stored,
     options: ReadOptions,
     monitor: Option<Monitor>,
     places: Box<dyn Iterator<Item = Vec<Range<usize>>> + Send>,
@@ -69,27 +52,7 @@ impl ReadOptions {
         Ok(Tiles { cursor: self.tile_cursor(parent, name, values)?, read: M::read })
     }
 
-    /// As [`check`], with these options. Selections play no part.
-    pub fn check(&self, parent: &Group, name: &str) -> Result<()> {
-        const TILE_BYTES: usize = 16 << 20;
-        let element = self.inspect(parent, name)?.element;
-        let mut cursor = self.tile_cursor(parent, name, TILE_BYTES / element.size().max(8))?;
-        let (is_sparse, any) =
-            (matches!(cursor.stored, Stored::Sparse(_)), Form::array(Order::RowMajor, None));
-        let types = IndexTypes::working(cursor.stored.shape().into_iter().max().unwrap_or(0));
-        let read = |object: &Object, shape: &[usize]| match &element {
-            _ if is_sparse => {
-                object.compressed(SparseForm::Either, types.clone(), element.clone()).map(drop)
-            }
-            ElementType::Text => object.strings(&any).map(drop),
-            _ => {
-                Buffer::new(&element).extend_with(shape, |room| object.read_into(any.clone(), room))
-            }
-        };
-        std::iter::from_fn(|| cursor.next(read)).try_for_each(|tile| tile.map(drop))
-    }
-
-    fn tile_cursor(&self, parent: &Group, name: &str, values: usize) -> Result<Cursor> {
+    pub(super) fn tile_cursor(&self, parent: &Group, name: &str, values: usize) -> Result<Cursor> {
         self.with_object(parent, name, |object| {
             let (stored, values) = (object.describe()?.1, values.max(1));
             let (count, places, stored): (_, Box<dyn Iterator<Item = _> + Send>, _) = match stored {
@@ -114,7 +77,7 @@ impl ReadOptions {
 }
 
 impl Cursor {
-    fn next<M>(
+    pub fn next<M>(
         &mut self,
         read: impl Fn(&Object, &[usize]) -> Result<M>,
     ) -> Option<Result<(Vec<Range<usize>>, M)>> {

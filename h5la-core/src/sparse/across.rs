@@ -14,13 +14,16 @@ use super::{
     Structure, values,
 };
 use crate::transfer::{Buffer, Pick};
-use crate::{ElementType, Result, raw};
+use crate::{Result, raw};
 
-/// A window holds about this many entries.
-const WINDOW_ENTRIES: usize = 2 << 20;
+/// A window that takes a pass of its own holds about this many entries.
+const DIRECT_ENTRIES: usize = 4 << 20;
 
 /// Up to this many passes cost less than the temporary file.
-const DIRECT_WINDOWS: usize = 3;
+const DIRECT_WINDOWS: usize = 2;
+
+/// A window from the temporary file holds up to this many entries, unless one band has more.
+const SPILLED_ENTRIES: usize = 1 << 20;
 
 /// The most bands. Each batch of entries has an offset in memory for each.
 const BANDS: usize = 1024;
@@ -54,7 +57,7 @@ impl Windows {
             lossy: false,
             progress: None,
         };
-        let direct_len = block_len.saturating_mul((WINDOW_ENTRIES / per_block).max(1));
+        let direct_len = block_len.saturating_mul((DIRECT_ENTRIES / per_block).max(1));
         Ok(Self { stored: stored.clone(), request, block_len, direct_len, spill: None })
     }
 
@@ -87,8 +90,8 @@ struct Spill {
     orientation: Orientation,
     /// The number of lanes, and their length.
     extents: [usize; 2],
-    /// Of an entry's lane, its index and its value.
-    types: [ElementType; 3],
+    /// The lanes, indices and values that are on their way to or from the file.
+    arrays: [Buffer; 3],
     band_len: usize,
     /// For each batch, where it starts in the file, and how many entries precede each band and
     /// the end. A batch is its lanes, its indices and its values, each sorted by band.
@@ -104,25 +107,19 @@ impl Spill {
             file: tempfile::tempfile()?,
             orientation,
             extents,
-            types: [lane, index, request.element.clone()],
+            arrays: [&lane, &index, &request.element].map(Buffer::new),
             band_len: extents[0].div_ceil(BANDS).next_multiple_of(block_len),
             batches: Vec::new(),
         };
-        let (mut bands, mut arrays) = (Vec::new(), spill.types.each_ref().map(Buffer::new));
+        let mut bands = Vec::new();
         stored.for_each_batch(request, orientation.flipped(), |first, batch| {
-            spill.append(first, batch, &mut bands, &mut arrays)
+            spill.append(first, batch, &mut bands)
         })?;
         Ok(spill)
     }
 
-    /// `batch` has the lanes of the other orientation from `first` on.
-    fn append(
-        &mut self,
-        first: usize,
-        batch: &Compressed,
-        bands: &mut Vec<u16>,
-        arrays: &mut [Buffer; 3],
-    ) -> Result<()> {
+    /// `batch` has the lanes of the other orientation from `first` on. `bands` is memory to reuse.
+    fn append(&mut self, first: usize, batch: &Compressed, bands: &mut Vec<u16>) -> Result<()> {
         let (source, len) = (batch.lanes(), batch.values.len());
         bands.clear();
         with_slice!(source.indices, lanes => bands.extend(lanes.iter().map(|lane| (lane.get() / self.band_len) as u16)));
@@ -130,9 +127,9 @@ impl Spill {
         bands.iter().for_each(|&band| offsets[usize::from(band) + 1] += 1);
         (1..offsets.len()).for_each(|band| offsets[band] += offsets[band - 1]);
 
-        arrays.iter_mut().try_for_each(|array| array.reserve(len))?;
-        let [lanes, indices, values] = arrays.each_ref().map(|array| array.at(0));
-        let sizes = self.types.each_ref().map(ElementType::size);
+        self.arrays.iter_mut().try_for_each(|array| array.reserve(len))?;
+        let [lanes, indices, values] = self.arrays.each_ref().map(|array| array.at(0));
+        let sizes = self.arrays.each_ref().map(|array| array.element_type().size());
         let (mut cursors, mut bands) = (offsets.clone(), bands.iter());
         let (mut slots, mut owners) = ([0; Part::BLOCK], [0; Part::BLOCK]);
         for start in (0..len).step_by(Part::BLOCK) {
@@ -167,13 +164,16 @@ impl Spill {
             self.batches.iter().map(|(_, offsets)| offsets[end] - offsets[start]).sum()
         };
         let fits =
-            |&end: &usize| entries_up_to(end) + (end - start) * self.band_len <= WINDOW_ENTRIES;
+            |&end: &usize| entries_up_to(end) + (end - start) * self.band_len <= SPILLED_ENTRIES;
         let end = (start + 2..=bands).take_while(fits).last().unwrap_or(start + 1);
         let (range, len) = (first..self.extents[0].min(end * self.band_len), entries_up_to(end));
 
         let mut bytes_before = 0;
-        let mut load = |element: &ElementType| -> Result<Buffer> {
-            let (array, size) = (Buffer::zeroed(element, len)?, element.size());
+        for array in &mut self.arrays {
+            if array.len() < len {
+                *array = Buffer::zeroed(array.element_type(), len.max(SPILLED_ENTRIES))?;
+            }
+            let size = array.element_type().size();
             // SAFETY: the buffer is initialised, and gets back the bytes of valid values.
             let mut room = unsafe { std::slice::from_raw_parts_mut(array.at(0), len * size) };
             for (position, offsets) in &self.batches {
@@ -183,15 +183,14 @@ impl Spill {
                 self.file.read_exact(part.expect("the parts add up"))?;
             }
             bytes_before += size;
-            Ok(array)
-        };
-        let [lanes, indices, values] = self.types.each_ref().map(&mut load);
-        let (lanes, indices, values) = (lanes?, indices?, values?);
-        // SAFETY: the buffer holds that many, and is not otherwise in use.
-        unsafe { index::lower(lanes.at(0), len, self.types[0].size(), first) };
-        let triplets = self.orientation.lanes_first([&lanes, &indices].map(IndexSlice::of));
+        }
+        let [lanes, indices, values] = &self.arrays;
+        // SAFETY: the buffer holds that many, and `self` is exclusive.
+        unsafe { index::lower(lanes.at(0), len, lanes.element_type().size(), first) };
+        let triplets = [lanes, indices].map(|array| IndexSlice::of(array).part(0..len));
+        let triplets = Structure::Triplets(self.orientation.lanes_first(triplets));
         let shape = self.orientation.lanes_first([range.len(), self.extents[1]]);
-        let view = SparseView::new(shape, Structure::Triplets(triplets), values.view(), u64::MAX);
+        let view = SparseView::new(shape, triplets, values.view().narrowed(0, 0..len), u64::MAX);
         Ok((range, view.to_compressed(self.orientation)?))
     }
 }

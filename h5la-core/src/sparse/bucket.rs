@@ -17,11 +17,11 @@ pub(super) enum Part<'a> {
 }
 
 /// A few entries: the lane of each in the result, its index there, and the first value.
-pub(super) struct Block<'a> {
-    pub lanes: IndexSlice<'a>,
+struct Block<'a> {
+    lanes: IndexSlice<'a>,
     /// Empty unless they were asked for.
-    pub indices: IndexSlice<'a>,
-    pub values: *const u8,
+    indices: IndexSlice<'a>,
+    values: *const u8,
 }
 
 impl Part<'_> {
@@ -40,7 +40,7 @@ impl Part<'_> {
     }
 
     /// Visits the entries in order, as those of a result in this orientation.
-    pub fn for_each_block(
+    fn for_each_block(
         &self,
         orientation: Orientation,
         needs_indices: bool,

@@ -77,6 +77,18 @@ impl Compressed {
         self.values.truncate(0);
     }
 
+    /// Makes room for this many lanes like those so far, up to eight times what there is. Growing
+    /// in small steps would break up huge pages.
+    pub(super) fn expect_lanes(&mut self, total: usize) {
+        let (lanes, entries) = (self.pointers.len() - 1, self.values.len());
+        let expected = entries.saturating_mul(total - lanes) / lanes.max(1);
+        if self.values.capacity() - entries < expected.min(entries) {
+            let room = expected.saturating_add(expected / 16).min(entries.saturating_mul(7));
+            // This is only a guess, so no room for it is no error.
+            let _ = (self.indices.reserve(room), self.values.reserve(room));
+        }
+    }
+
     /// The numbers of rows and columns.
     pub fn shape(&self) -> [usize; 2] {
         self.shape

@@ -63,6 +63,7 @@ impl Reader<'_> {
             self.for_each_extents(lanes, &ElementType::U64, BATCH, &|_| Ok(()), &mut |extents| {
                 let count = extents.count();
                 is_sorted &= sifter.append(extents, &mut result, request.lossy, check)?;
+                result.expect_lanes(lanes.len());
                 monitor.as_ref().map_or(Ok(()), |monitor| monitor.advance(count))
             })?;
         } else {

@@ -40,7 +40,8 @@ impl Compressed {
         let ends_of = |lanes: &Range<usize>| unsafe {
             slice::from_raw_parts_mut(pointers.at(0).cast::<P>().add(lanes.start + 1), lanes.len())
         };
-        let matrix = Matrix { indices, values, element, summing, orientation: self.orientation };
+        let matrix =
+            Matrix { indices, values, element, size, summing, orientation: self.orientation };
         for_each(batches.len(), 64 * self.values.len(), &|sorter: &mut Sorter<I>, batch| {
             let (lanes, first, kept_end) = &batches[batch];
             let (mut start, mut kept) = (*first, *first);
@@ -79,6 +80,7 @@ struct Matrix<'a> {
     indices: Shared,
     values: Shared,
     element: &'a ElementType,
+    size: usize,
     summing: Summing,
     orientation: Orientation,
 }
@@ -106,12 +108,12 @@ impl<I: Index> Sorter<I> {
         entries: Range<usize>,
         to: usize,
     ) -> Result<usize> {
-        let (size, all) = (matrix.element.size(), matrix.indices.at(0).cast::<I>());
+        let (size, all) = (matrix.size, matrix.indices.at(0).cast::<I>());
         let value = |slot: usize| matrix.values.at(slot * size);
         // SAFETY: by the caller's word.
         unsafe {
             let indices = slice::from_raw_parts_mut(all.add(entries.start), entries.len());
-            if self.sort(indices, value(entries.start), matrix.element)? && to == entries.start {
+            if self.sort(indices, value(entries.start), matrix)? && to == entries.start {
                 return Ok(entries.len());
             }
             let mut kept = to;
@@ -135,16 +137,16 @@ impl<I: Index> Sorter<I> {
     ///
     /// # Safety
     ///
-    /// `values` points to an aligned `element` for each index, which nothing else uses.
+    /// `values` points to an aligned element for each index, which nothing else uses.
     #[inline(always)]
     unsafe fn sort(
         &mut self,
         indices: &mut [I],
         values: *mut u8,
-        element: &ElementType,
+        &Matrix { element, size, .. }: &Matrix,
     ) -> Result<bool> {
         const SHORT: usize = 8;
-        let (len, size) = (indices.len(), element.size());
+        let len = indices.len();
         if len <= SHORT && size == 8 {
             // SAFETY: by the caller's word.
             return Ok(unsafe { sort_short::<I, 8>(indices, values) });

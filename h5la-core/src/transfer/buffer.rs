@@ -112,6 +112,10 @@ impl Buffer {
         self.len
     }
 
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
     pub fn element_type(&self) -> &ElementType {
         &self.element
     }

@@ -178,7 +178,7 @@ fn cut_runs(runs: &[Run], cell: Cell) -> (Vec<Run>, Vec<Segment>) {
             (from, to, len) = (from + piece, to + piece, len - piece);
         }
     }
-    pieces.sort_by_key(|piece| piece.from);
+    pieces.sort_unstable_by_key(|piece| piece.from);
     let mut segments = Vec::<Segment>::new();
     for (number, piece) in pieces.iter().enumerate() {
         let end = piece.from + piece.len;

@@ -14,9 +14,6 @@ use crate::{Dims, ElementType, Result, limits};
 /// So many strings are fetched at a time, unless one chunk has more.
 const TILE_STRINGS: usize = 1 << 14;
 
-/// Is given each string with its row-major position in the selection.
-type Visit<'a> = &'a mut dyn FnMut(usize, &str) -> Result<()>;
-
 impl Array {
     /// Reads all strings, in row-major order.
     pub fn to_strings(&self) -> Result<Vec<String>> {
@@ -32,7 +29,7 @@ impl Array {
         let picks = self.resolve(ranges)?;
         let count = self.count_strings(&picks)?;
         // One tile keeps the order.
-        self.for_each_string(&picks, count, usize::MAX, None, &mut |_, string| visit(string))
+        self.for_each_string(&picks, count, usize::MAX, None, |_, string| visit(string))
     }
 
     pub(crate) fn pick_strings(
@@ -42,11 +39,12 @@ impl Array {
     ) -> Result<Vec<String>> {
         let (count, mut strings) = (self.count_strings(picks)?, Vec::new());
         crate::transfer::reserve(&mut strings, count)?;
-        self.for_each_string(picks, count, TILE_STRINGS, progress, &mut |position, string| {
-            if strings.len() <= position {
-                strings.resize_with(position + 1, String::new);
+        self.for_each_string(picks, count, TILE_STRINGS, progress, |position, string| {
+            if position == strings.len() {
+                strings.push(string.to_owned());
+            } else {
+                put_out_of_turn(&mut strings, position, string);
             }
-            strings[position] = string.to_owned();
             Ok(())
         })?;
         Ok(strings)
@@ -64,13 +62,14 @@ impl Array {
         Ok(View::len_of(&shape))
     }
 
+    /// Gives `visit` each string with its row-major position in the selection.
     fn for_each_string(
         &self,
         picks: &[Pick],
         count: usize,
         tile_strings: usize,
         progress: Option<&Callback>,
-        visit: Visit,
+        mut visit: impl FnMut(usize, &str) -> Result<()>,
     ) -> Result<()> {
         if count == 0 {
             return Ok(());
@@ -86,16 +85,10 @@ impl Array {
         let shape: Dims = picks.iter().map(Pick::len).collect();
         let monitor = Monitor::new(progress, count);
         let context = Context { monitor: monitor.as_ref(), ..Context::default() };
-        let decode = |position: usize, bytes: &[u8]| match str::from_utf8(bytes) {
-            Ok(string) => match unescape {
-                Some(unescape) => visit(position, &unescape(string.to_owned())),
-                None => visit(position, string),
-            },
-            Err(_) => {
-                let start = bytes[..bytes.len().min(60)].escape_ascii();
-                Err(error!(Corrupt, "the string \"{start}\" is not UTF-8")
-                    .at(&unravel(position, &shape)))
-            }
+        let decode = |position: usize, bytes: &[u8]| match (as_text(bytes), unescape) {
+            (Some(string), None) => visit(position, string),
+            (Some(string), Some(unescape)) => visit(position, &unescape(string.to_owned())),
+            (None, _) => Err(not_text(bytes).at(&unravel(position, &shape))),
         };
         match self.datatype.fixed_text {
             Some(style) => self.fixed_strings(picks, &shape, style, context, decode),
@@ -120,7 +113,8 @@ impl Array {
         let bytes = unsafe { std::slice::from_raw_parts(padded.at(0), padded.len() * width) };
         let len = |field: &[u8]| match is_space_padded {
             true => field.iter().rposition(|byte| !b" \0".contains(byte)).map_or(0, |at| at + 1),
-            false => field.iter().position(|&byte| byte == 0).unwrap_or(width),
+            // SAFETY: the call reads no more than the field.
+            false => unsafe { libc::strnlen(field.as_ptr().cast(), width) },
         };
         let mut fields = bytes.chunks_exact(width).enumerate();
         fields.try_for_each(|(position, field)| visit(position, &field[..len(field)]))
@@ -170,6 +164,27 @@ impl Array {
         }
         Ok(())
     }
+}
+
+#[inline(never)]
+fn put_out_of_turn(strings: &mut Vec<String>, position: usize, string: &str) {
+    strings.resize_with(strings.len().max(position + 1), String::new);
+    strings[position] = string.to_owned();
+}
+
+/// For short strings, the test for ASCII costs less than that for UTF-8.
+#[inline]
+fn as_text(bytes: &[u8]) -> Option<&str> {
+    match bytes.is_ascii() {
+        // SAFETY: ASCII is UTF-8.
+        true => Some(unsafe { str::from_utf8_unchecked(bytes) }),
+        false => str::from_utf8(bytes).ok(),
+    }
+}
+
+#[cold]
+fn not_text(bytes: &[u8]) -> crate::Error {
+    error!(Corrupt, "the string \"{}\" is not UTF-8", bytes[..bytes.len().min(60)].escape_ascii())
 }
 
 /// The row-major numbers of a tile's selected elements within its box.
