@@ -78,6 +78,24 @@ fn check_all(folder: &Path, cause: &str) {
     }
 }
 
+/// Chunks that lie between another dataset's leave a hole each, and keeping a hole takes room.
+fn replace_scattered_chunks(path: &Path) {
+    let (file, values) = (File::create(path).unwrap(), noise(8 * 3000));
+    let create =
+        |name| file.new_dataset::<f64>().chunk(8).shape(values.len()).create(name).unwrap();
+    let datasets = ["old", "kept"].map(create);
+    for (chunk, start) in values.chunks(8).zip((0..).step_by(8)) {
+        for dataset in &datasets {
+            dataset.write_slice(chunk, start..start + 8).unwrap();
+            file.flush().unwrap();
+        }
+    }
+    drop(datasets);
+    WriteOptions::new().replace().write(&file, "old", &1).unwrap();
+    file.close().unwrap();
+    assert_eq!(h5la::read::<Vec<f64>, _>(&File::open(path).unwrap(), "kept").unwrap(), values);
+}
+
 #[test]
 fn running_out_of_room_loses_nothing() {
     // Mounting a small file system takes privileges, so whoever has them passes one in.
@@ -96,5 +114,6 @@ fn running_out_of_room_loses_nothing() {
     };
     set_limit(ROOM as _);
     check_all(folder.path(), "size limit");
+    replace_scattered_chunks(&folder.path().join("scattered.h5"));
     set_limit(libc::RLIM_INFINITY);
 }

@@ -23,8 +23,10 @@ fn visit(node: &Node, depth: usize, seen: &mut HashSet<ObjectId>) -> Result<()> 
         Some(true) => node.abandon(),
         Some(false) => Ok(()),
         None => {
-            let mut hard_links = node.links()?.into_iter().filter(|(_, is_hard)| *is_hard);
-            hard_links.try_for_each(|(name, _)| visit(&node.open(&name)?, depth + 1, seen))
+            let hard_links = node.links()?.into_iter().filter(|(_, is_hard)| *is_hard);
+            // h5la cannot open a name that is not UTF-8, so it has made no vector there.
+            let mut members = hard_links.filter_map(|(name, _)| node.open(&name).ok());
+            members.try_for_each(|member| visit(&member, depth + 1, seen))
         }
     }
 }

@@ -1,10 +1,11 @@
 //! File size under repeated replacement.
 
+use h5la::hdf5::types::VarLenUnicode;
 use h5la::{File, ReadOptions, WriteOptions, hdf5};
 use nalgebra::DMatrix;
 use sprs::CsMat;
 
-use crate::common::Scratch;
+use crate::common::{Scratch, python};
 
 type Save = fn(&File, &WriteOptions, usize);
 
@@ -134,6 +135,49 @@ fn an_old_object_that_is_open_keeps_its_strings() {
     replace.write(&file, "labels", &0).unwrap();
     assert_eq!(h5la::read::<Vec<String>, _>(&inner, "labels").unwrap(), ["a", "b"]);
     assert_eq!(blocks.next().unwrap().unwrap().1, ["c", "d"]);
+}
+
+/// A copy of an open file is what a kill would leave.
+#[test]
+#[cfg(unix)]
+fn a_kill_leaves_no_dataset_pointing_at_other_strings() {
+    let ((scratch, file), replace) = (Scratch::file(), WriteOptions::new().replace());
+    let labels = |number: usize| vec![number.to_string(); 1000];
+    h5la::write(&file, "labels", &labels(0)).unwrap();
+    file.flush().unwrap();
+    for number in 1..5 {
+        replace.write(&file, "labels", &labels(number)).unwrap();
+        let killed = Scratch::new();
+        std::fs::copy(&scratch.path, &killed.path).unwrap();
+        let found: Vec<String> = h5la::read(&File::open(&killed.path).unwrap(), "labels").unwrap();
+        assert_eq!(found, labels(number));
+    }
+}
+
+#[test]
+fn an_old_attribute_that_is_open_keeps_its_strings() {
+    let ((_scratch, file), replace) = (Scratch::file(), WriteOptions::new().replace());
+    h5la::write_attribute(&file, "unit", "metre").unwrap();
+    let old = file.attr("unit").unwrap();
+    replace.write_attribute(&file, "unit", "foot").unwrap();
+    assert_eq!(old.read_scalar::<VarLenUnicode>().unwrap().as_str(), "metre");
+    drop(old);
+    assert_eq!(h5la::read_attribute::<String, _>(&file, "unit").unwrap(), "foot");
+}
+
+#[test]
+fn what_h5py_wrote_is_replaced_without_harm() {
+    let (scratch, replace) = (Scratch::new(), WriteOptions::new().replace());
+    python("replaced.py", &[&scratch.path]);
+    let file = File::open_rw(&scratch.path).unwrap();
+    for name in ["unwritten", "latin"] {
+        replace.write(&file, name, &0).unwrap();
+    }
+    assert_eq!(h5la::read::<Vec<String>, _>(&file, "copy").unwrap(), ["missing"; 3]);
+
+    // Freeing strings registers a conversion from a type with this attribute's tag.
+    (0..2).for_each(|_| replace.write(&file, "labels", &["a"]).unwrap());
+    assert_eq!(h5la::read::<DMatrix<f64>, _>(&file, "tagged").unwrap(), DMatrix::identity(2, 2));
 }
 
 #[test]

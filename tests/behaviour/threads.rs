@@ -33,6 +33,20 @@ fn many_threads_share_a_file_and_use_their_own() {
 }
 
 #[test]
+fn threads_may_replace_one_name() {
+    let ((_scratch, file), replace) = (Scratch::file(), WriteOptions::new().replace());
+    let save = |number: usize| {
+        replace.write(&file, "latest", &[number.to_string()]).unwrap();
+        replace.write_attribute(&file, "latest", &number.to_string()).unwrap();
+    };
+    thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| (0..500).for_each(save)))));
+    assert_eq!(file.member_names().unwrap(), ["latest"]);
+    assert_eq!(file.attr_names().unwrap(), ["latest"]);
+    assert_eq!(h5la::read::<Vec<String>, _>(&file, "latest").unwrap(), ["499"]);
+    assert_eq!(h5la::read_attribute::<String, _>(&file, "latest").unwrap(), "499");
+}
+
+#[test]
 fn calls_from_rayon_tasks_finish() {
     for threads in [1, 4] {
         let (_scratch, file) = Scratch::file();
@@ -77,7 +91,8 @@ fn only_large_transfers_use_threads_and_only_the_current_pools() {
         names.lock().unwrap().clone()
     };
     assert_eq!(threads_used("small").len(), 1);
-    let names = threads_used("large");
+    // Threads that find the callback busy carry on, so one alone may happen to make all the calls.
+    let names: HashSet<String> = (0..20).flat_map(|_| threads_used("large")).collect();
     assert!(names.len() > 1 && names.iter().all(|name| name.starts_with("mine")), "{names:?}");
 }
 

@@ -5,7 +5,7 @@ use crate::dense::StoredDense;
 use crate::error::{ensure, error};
 use crate::formats::{self, Stored};
 use crate::hdf5::Location;
-use crate::raw::Node;
+use crate::raw::{Node, exclusively};
 use crate::replace::replace_attribute;
 use crate::transfer::{Array, ArraySpec};
 use crate::{Error, Order, Result, TextStyle};
@@ -51,7 +51,10 @@ impl WriteOptions {
         value: &M,
     ) -> Result<()> {
         let owner = Node::new(owner);
-        self.attach(&owner, name, &value.source()).map_err(|error| locate(&owner, name, error))
+        let source = value.source();
+        // An attribute has a name while it is written, which other threads must not see.
+        exclusively(|| self.attach(&owner, name, &source))
+            .map_err(|error| locate(&owner, name, error))
     }
 
     fn attach(&self, owner: &Node, name: &str, source: &Source) -> Result<()> {

@@ -37,10 +37,15 @@ extern "C" fn leave_as_is(
         return 0;
     }
     let is_opaque = query!(H5Tget_class(source)) == H5T_class_t::H5T_OPAQUE;
-    let tag = query!(H5Tget_tag(if is_opaque { source } else { target }));
+    let (opaque, text) = if is_opaque { (source, target) } else { (target, source) };
+    let tag = query!(H5Tget_tag(opaque));
     // SAFETY: the tag is a new C string, or null.
     let tag = unsafe { take_string(tag) };
-    if tag == TAG.to_bytes() && query!(H5Tget_size(source) == H5Tget_size(target)) { 0 } else { -1 }
+    // A file can hold a type with this tag too, whose bytes must not become pointers. A string in
+    // memory is one pointer, which is smaller than any reference.
+    let size = query!(H5Tget_size(text));
+    let is_in_file = query!(H5Tis_variable_str(text)) > 0 && size > size_of::<*const u8>();
+    if tag == TAG.to_bytes() && is_in_file && query!(H5Tget_size(opaque)) == size { 0 } else { -1 }
 }
 
 static REGISTERED: LazyLock<Result<()>> = LazyLock::new(|| {

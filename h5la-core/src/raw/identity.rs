@@ -79,11 +79,19 @@ impl Node {
     /// The groups and datasets of this file that have another handle than this one, or an open
     /// attribute.
     pub(crate) fn other_open_objects(&self) -> Result<HashSet<ObjectId>> {
-        const KINDS: u32 = H5F_OBJ_GROUP | H5F_OBJ_DATASET | H5F_OBJ_ATTR;
+        self.others_open(H5F_OBJ_GROUP | H5F_OBJ_DATASET | H5F_OBJ_ATTR)
+    }
+
+    /// Whether any attribute of this node has a handle.
+    pub(crate) fn has_open_attribute(&self) -> Result<bool> {
+        Ok(self.others_open(H5F_OBJ_ATTR)?.contains(&self.object_id()?))
+    }
+
+    fn others_open(&self, kinds: u32) -> Result<HashSet<ObjectId>> {
         locked(|| {
             let file = self.file()?;
-            let mut ids = vec![0; call!(H5Fget_obj_count(file.0, KINDS))? as usize];
-            let count = call!(H5Fget_obj_ids(file.0, KINDS, ids.len(), ids.as_mut_ptr()))?;
+            let mut ids = vec![0; call!(H5Fget_obj_count(file.0, kinds))? as usize];
+            let count = call!(H5Fget_obj_ids(file.0, kinds, ids.len(), ids.as_mut_ptr()))?;
             let others = ids.into_iter().take(count as usize).filter(|&id| id != self.id.0);
             others.map(|id| self.share(id).object_id()).collect()
         })

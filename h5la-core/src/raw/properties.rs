@@ -134,6 +134,15 @@ impl Properties {
     }
 }
 
+impl Node {
+    /// Whether this dataset has a value of its own for elements that were never written.
+    pub(crate) fn has_fill_value(&self) -> Result<bool> {
+        let own = H5D_fill_value_t::H5D_FILL_VALUE_USER_DEFINED;
+        let (list, mut kind) = (Id(call!(H5Dget_create_plist(self.id.0))?), own);
+        call!(H5Pfill_value_defined(list.0, &mut kind)).map(|_| kind == own)
+    }
+}
+
 /// The layout of a contiguous or compact dataset that holds values. Getting the creation list
 /// instead takes a fifth of the time of reading a small matrix.
 fn plain_layout(dataset: &Node) -> Option<Layout> {

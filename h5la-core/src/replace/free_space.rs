@@ -22,6 +22,9 @@ const BLOCK_BYTES: u64 = 2048;
 /// Well within the 64 KiB of a header's message.
 const NAMED_TYPE_BYTES: u64 = 30_000;
 
+/// More than the header of a placeholder takes, beside the hole that it fills.
+const HEADER_BYTES: u64 = 512;
+
 /// The free space of a file while objects in it are being replaced. The holes are filled when the
 /// last replacement drops this.
 #[derive(Debug)]
@@ -145,6 +148,8 @@ fn pop(root: &Node, anchor: &Anchor, count: u64) -> Result<()> {
 }
 
 fn push(root: &Node, pool: Pool, bytes: u64, top: &mut u64) -> Result<()> {
+    // In a file that aligns its objects, a placeholder may miss its hole and take new space.
+    root.secure_room(0)?;
     if let Some(placeholder) = root.placeholder(pool, bytes, *top)? {
         *top = placeholder.retain()?;
     }
@@ -154,7 +159,9 @@ fn push(root: &Node, pool: Pool, bytes: u64, top: &mut u64) -> Result<()> {
 /// Leaves the largest holes on top.
 fn fill_holes(root: &Node, pool: Pool, top: &mut u64) -> Result<()> {
     let mut fill = || {
-        root.holes(pool)?.into_iter().try_for_each(|mut bytes| {
+        let holes = root.holes(pool)?;
+        root.secure_room(holes.len() as u64 * HEADER_BYTES)?;
+        holes.into_iter().try_for_each(|mut bytes| {
             while pool == Pool::Metadata && bytes > 2 * NAMED_TYPE_BYTES {
                 push(root, pool, NAMED_TYPE_BYTES, top)?;
                 bytes -= NAMED_TYPE_BYTES;

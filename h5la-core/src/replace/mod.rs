@@ -23,8 +23,9 @@ pub(crate) fn replace_attribute(
         aside.push('~');
     }
     let strings = if owner.is_shared() { None } else { attribute_strings(owner, name).ok() };
-    // Numbers lie in the owner's header, which keeps its own gaps.
-    let strings = strings.filter(|strings| !strings.is_empty());
+    // Numbers lie in the owner's header, which keeps its own gaps. An open attribute can still be read.
+    let strings = strings
+        .filter(|strings| !strings.is_empty() && matches!(owner.has_open_attribute(), Ok(false)));
     let free_space = strings.as_ref().and_then(|_| FreeSpace::reopen(owner, 0).ok().flatten());
     create(&aside)?;
     owner.delete_attribute(name)?;
@@ -54,16 +55,22 @@ pub(crate) fn free_strings(old: &Node) -> Result<()> {
         if old.identity()?.links > 0 {
             return Ok(());
         }
-        let mut strings = Vec::new();
+        let (mut strings, mut of_datasets) = (Vec::new(), Vec::new());
         for_each_part(old, &old.other_open_objects()?, 0, &mut |part| {
             for name in part.attribute_names()? {
                 strings.append(&mut attribute_strings(part, &name)?);
             }
             // A dataset that cannot be read keeps its strings, but the others need not.
-            strings.extend(dataset_strings(part).into_iter().flatten());
+            of_datasets.extend(dataset_strings(part).into_iter().flatten());
             Ok(())
         })?;
-        old.free_strings(strings)
+        // On the disk the name still leads to the old datasets, whose space later ones overwrite.
+        // After a kill, replacing them would then free whatever strings lie where they point.
+        if !of_datasets.is_empty() {
+            old.flush_file()?;
+        }
+        of_datasets.append(&mut strings);
+        old.free_strings(of_datasets)
     })
 }
 
@@ -75,10 +82,12 @@ fn attribute_strings(owner: &Node, name: &str) -> Result<Vec<HeapString>> {
 fn dataset_strings(node: &Node) -> Result<Vec<HeapString>> {
     let dataset = Container::dataset(node);
     // Opening refuses one whose values are in other files. A string takes 16 bytes of a heap, so a
-    // dataset with more elements than the file has bytes was hardly written.
+    // dataset with more elements than the file has bytes was hardly written. An unwritten element
+    // reads as the fill value, whose string libhdf5 shares with any copy of the dataset.
     let has_strings = node.kind() == NodeKind::Dataset
         && dataset.holds_strings()?
-        && Array::open(node.clone())?.len() as u64 <= node.file_bytes()?;
+        && Array::open(node.clone())?.len() as u64 <= node.file_bytes()?
+        && !node.has_fill_value()?;
     if has_strings { dataset.heap_strings() } else { Ok(Vec::new()) }
 }
 
