@@ -237,3 +237,28 @@ fn replacing_one_link_leaves_an_object_that_has_another() {
     assert_eq!(h5la::read::<Vec<String>, _>(&file, "labels").unwrap(), ["a", "b"]);
     assert_eq!(h5la::read::<[[i32; 3]; 2], _>(&file, "matrix").unwrap(), [[1, 2, 3], [4, 5, 6]]);
 }
+
+#[test]
+fn a_paged_file_ends_with_a_whole_page() {
+    let (scratch, replace) = (Scratch::new(), WriteOptions::new().replace());
+    let strategy = hdf5::file::FileSpaceStrategy::FreeSpaceManager {
+        paged: true,
+        persist: true,
+        threshold: 1,
+    };
+    let file = File::with_options()
+        .with_fcpl(|list| list.file_space_strategy(strategy))
+        .create(&scratch.path)
+        .unwrap();
+    let mut log = h5la::H5Vec::<u32>::create(&file, "log").unwrap();
+    for number in 1..4 {
+        replace.write(&file, "labels", &vec!["a"; 1000 * number]).unwrap();
+        log.extend(noise(5000, number)).unwrap();
+        log.flush().unwrap();
+    }
+    log.close().unwrap();
+    file.close().unwrap();
+    assert_eq!(std::fs::metadata(&scratch.path).unwrap().len() % 4096, 0);
+    let log = h5la::H5Vec::<u32>::open(&File::open(&scratch.path).unwrap(), "log").unwrap();
+    assert_eq!(log.to_vec().unwrap(), [1, 2, 3].map(|number| noise(5000, number)).concat());
+}

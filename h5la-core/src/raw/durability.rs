@@ -8,7 +8,6 @@ use hdf5_metno_sys::h5i::hid_t;
 use hdf5_metno_sys::h5o::H5Oincr_refcount;
 use hdf5_metno_sys::h5p::*;
 
-use super::file::H5Fincrement_filesize;
 use super::{Id, Node, NodeKind, SwmrRole, c_name, call, locked};
 use crate::Result;
 use crate::error::ensure;
@@ -98,7 +97,7 @@ impl Node {
     fn fence(&self) -> Result<()> {
         let Some(descriptor) = self.descriptor()? else { return Ok(()) };
         let file = self.file()?;
-        call!(H5Fincrement_filesize(file.0, 1))?;
+        file.skip(1)?;
         // Only in this mode does libhdf5 record the new length before the file has it.
         if self.swmr_role()? == SwmrRole::Writer {
             descriptor.set_len(file.allocated_end()?.max(descriptor.metadata()?.len()))?;

@@ -1,10 +1,11 @@
 //! Facts about the file that an object is in.
 
-use std::fs;
+use std::{fs, ptr};
 
 use hdf5_metno_sys::h5::{haddr_t, herr_t, hsize_t};
 use hdf5_metno_sys::h5f::*;
 use hdf5_metno_sys::h5i::{H5Iget_file_id, hid_t};
+use hdf5_metno_sys::h5p::H5Pget_file_space_strategy;
 
 use super::{Id, Node, call};
 use crate::Result;
@@ -37,6 +38,23 @@ impl Id {
     pub(super) fn allocated_end(&self) -> Result<u64> {
         let mut end = 0;
         call!(H5Fget_eoa(self.0, &mut end)).map(|_| end)
+    }
+
+    /// Of a file: how libhdf5 manages its free space, and whether that outlasts a closing.
+    pub(super) fn space_strategy(&self) -> Result<(H5F_fspace_strategy_t, bool)> {
+        let (list, mut persists) = (self.file_creation_list()?, 0);
+        let mut strategy = H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_FSM_AGGR;
+        call!(H5Pget_file_space_strategy(list.0, &mut strategy, &mut persists, ptr::null_mut()))?;
+        Ok((strategy, persists != 0))
+    }
+
+    /// Of a file: leaves bytes unused at its end, and returns how many. That is none if the file is
+    /// paged, as libhdf5 then relies on its ending with a whole page.
+    pub(super) fn skip(&self, bytes: usize) -> Result<usize> {
+        if self.space_strategy()?.0 == H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_PAGE {
+            return Ok(0);
+        }
+        call!(H5Fincrement_filesize(self.0, bytes as hsize_t)).map(|_| bytes)
     }
 }
 

@@ -3,8 +3,7 @@
 use std::cell::Cell;
 use std::{fs, io};
 
-use super::file::H5Fincrement_filesize;
-use super::{Id, Node, call, locked};
+use super::{Id, Node, locked};
 use crate::Result;
 use crate::error::{ensure, error};
 
@@ -39,7 +38,7 @@ impl FileEnd {
         let end = if self.descriptor.is_some() { self.file.allocated_end()? } else { 0 };
         match (end.next_multiple_of(alignment as u64) - end) as usize {
             padding if padding == 0 || padding > allowance => Ok(0),
-            padding => call!(H5Fincrement_filesize(self.file.0, padding as u64)).map(|_| padding),
+            padding => self.file.skip(padding),
         }
     }
 

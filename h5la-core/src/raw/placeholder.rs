@@ -14,7 +14,6 @@ use hdf5_metno_sys::h5o::{self, H5Odecr_refcount, H5Oget_comment, H5Oincr_refcou
 use hdf5_metno_sys::h5p::*;
 use hdf5_metno_sys::h5t::*;
 
-use super::file::H5Fincrement_filesize;
 use super::reference::Reference;
 use super::{
     Container, Creation, Datatype, Id, Layout, Node, NodeKind, Properties, Rows, c_name, call,
@@ -79,9 +78,7 @@ impl Node {
     /// Whether libhdf5 reuses the file's free space while it is open, and then forgets it.
     pub(crate) fn forgets_free_space(&self) -> Result<bool> {
         let plain = H5F_fspace_strategy_t::H5F_FSPACE_STRATEGY_FSM_AGGR;
-        let (list, mut strategy, mut persists) = (self.id.file_creation_list()?, plain, 0);
-        call!(H5Pget_file_space_strategy(list.0, &mut strategy, &mut persists, ptr::null_mut()))?;
-        Ok(strategy == plain && persists == 0)
+        Ok(self.file()?.space_strategy()? == (plain, false))
     }
 
     /// The end of the space that libhdf5 has allocated.
@@ -91,8 +88,7 @@ impl Node {
 
     /// Ends the file with a few bytes that are never freed, so that a hole before them stays one.
     pub(crate) fn pin_end(&self) -> Result<()> {
-        let file = self.file()?;
-        call!(H5Fincrement_filesize(file.0, 8)).map(drop)
+        self.file()?.skip(8).map(drop)
     }
 
     /// The sizes of the holes that libhdf5 knows of, from the smallest.
