@@ -11,7 +11,6 @@ mod dense;
 mod element;
 mod error;
 mod formats;
-mod interrupted;
 mod limits;
 pub mod mapper;
 #[cfg(feature = "mpi")]

@@ -5,9 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::Result;
 use crate::error::ensure;
-use crate::interrupted::abandon_interrupted;
-use crate::raw::Node;
-use crate::replace::{FreeSpace, free_strings, stored_bytes};
+use crate::raw::{Node, exclusively};
+use crate::replace::{FreeSpace, abandon_interrupted, free_strings, stored_bytes};
 
 /// A name that an object is about to get.
 #[derive(Debug)]
@@ -16,6 +15,7 @@ pub struct Place {
     name: String,
     replace: bool,
     is_committed: AtomicBool,
+    has_replaced: AtomicBool,
     free_space: Option<Arc<FreeSpace>>,
 }
 
@@ -24,6 +24,12 @@ impl Drop for Place {
         if !*self.is_committed.get_mut() {
             // Only disk space is at stake, and the failure that led here has been reported.
             let _ = self.parent.trim_file();
+        }
+        self.free_space = None;
+        if *self.has_replaced.get_mut() {
+            // On the disk the name leads to the old object, whose space later writes reuse, until
+            // a flush. If this one fails, so will the one that closes the file.
+            let _ = self.parent.flush_without_fence();
         }
     }
 }
@@ -36,6 +42,7 @@ impl Place {
             name: name.trim_end_matches('/').to_owned(),
             replace,
             is_committed: false.into(),
+            has_replaced: false.into(),
             free_space: None,
         };
         place.check().map_err(|error| place.locate(error))?;
@@ -95,9 +102,14 @@ impl Place {
             // The name may have been taken since, which has the clearer message.
             return parent.link(name, object).or_else(|failure| self.check().and(Err(failure)));
         }
-        if !self.check()? {
-            return parent.link(name, object);
-        }
+        // No other thread may take the name between the steps.
+        exclusively(
+            || if self.check()? { self.supplant(object) } else { parent.link(name, object) },
+        )
+    }
+
+    fn supplant(&self, object: &Node) -> Result<()> {
+        let Self { parent, name, .. } = self;
         // The path may lead through the very link that is about to move, so it is followed first.
         let (parent, name) = match name.rsplit_once('/') {
             Some((path, last)) => (parent.open(&name[..=path.len()])?, last),
@@ -113,10 +125,13 @@ impl Place {
             let _ = space.note_replacement(|| Ok(stored_bytes(object)? > stored_bytes(old)?));
         }
         parent.rename(name, &aside)?;
-        match parent.link(name, object) {
-            // Strings that cannot be freed cost only their space.
-            Ok(()) => parent.unlink(&aside).inspect(|()| drop(old.as_ref().map(free_strings))),
-            Err(failure) => parent.rename(&aside, name).and(Err(failure)),
+        if let Err(failure) = parent.link(name, object) {
+            return parent.rename(&aside, name).and(Err(failure));
         }
+        parent.unlink(&aside)?;
+        self.has_replaced.store(old.is_some(), Ordering::Relaxed);
+        // Strings that cannot be freed cost only their space.
+        let _ = old.as_ref().map(free_strings);
+        Ok(())
     }
 }

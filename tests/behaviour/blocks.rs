@@ -155,3 +155,18 @@ fn blocks_across_the_lanes_take_one_pass() {
     }
     assert_eq!(end, rows as usize - 1);
 }
+
+#[test]
+fn blocks_across_the_lanes_sum_repeats_in_their_own_type() {
+    let (_scratch, file) = Scratch::file();
+    h5la::write(&file, "m/data", &[16_777_216f32, 1.0, 0.5]).unwrap();
+    h5la::write(&file, "m/indices", &[1, 1, 2]).unwrap();
+    h5la::write(&file, "m/indptr", &[0, 3]).unwrap();
+    h5la::write(&file, "m/shape", &[3, 1]).unwrap();
+    let blocks = ReadOptions::new().row_blocks::<Vec<f64>, _>(&file, "m", 1).unwrap();
+    let rows: Vec<f64> = blocks.flat_map(|block| block.unwrap().1).collect();
+    assert_eq!(rows, [0.0, 16_777_217.0, 0.5]);
+
+    let blocks = ReadOptions::new().rows(1..).row_blocks::<Vec<i64>, _>(&file, "m", 1).unwrap();
+    fails(blocks.collect::<h5la::Result<Vec<_>>>(), Inexact, &["at (2, 0)", "0.5"]);
+}

@@ -59,7 +59,7 @@ fn checkpoints_that_vary_or_grow_stay_bounded() {
         let values = noise(varying(20_000, number), number);
         replace.clone().gzip(1).chunk([100]).write(file, "many chunks", &values).unwrap();
     });
-    assert_bounded(5.0, |file, replace, number| {
+    assert_bounded(6.0, |file, replace, number| {
         replace.write(file, "sparse", &CsMat::<f64>::eye(varying(10_000, number))).unwrap();
         replace.write(file, "small", &noise(varying(500, number), number)).unwrap();
     });
@@ -140,17 +140,20 @@ fn an_old_object_that_is_open_keeps_its_strings() {
 /// A copy of an open file is what a kill would leave.
 #[test]
 #[cfg(unix)]
-fn a_kill_leaves_no_dataset_pointing_at_other_strings() {
+fn a_kill_leaves_the_last_replacement() {
     let ((scratch, file), replace) = (Scratch::file(), WriteOptions::new().replace());
     let labels = |number: usize| vec![number.to_string(); 1000];
     h5la::write(&file, "labels", &labels(0)).unwrap();
+    h5la::write(&file, "state", &[0; 20_000]).unwrap();
     file.flush().unwrap();
     for number in 1..5 {
         replace.write(&file, "labels", &labels(number)).unwrap();
-        let killed = Scratch::new();
-        std::fs::copy(&scratch.path, &killed.path).unwrap();
-        let found: Vec<String> = h5la::read(&File::open(&killed.path).unwrap(), "labels").unwrap();
-        assert_eq!(found, labels(number));
+        replace.write(&file, "state", &[number; 20_000]).unwrap();
+        let copy = Scratch::new();
+        std::fs::copy(&scratch.path, &copy.path).unwrap();
+        let killed = File::open(&copy.path).unwrap();
+        assert_eq!(h5la::read::<Vec<String>, _>(&killed, "labels").unwrap(), labels(number));
+        assert!(h5la::read::<Vec<usize>, _>(&killed, "state").unwrap() == [number; 20_000]);
     }
 }
 

@@ -9,7 +9,7 @@ use crate::formats::Stored;
 use crate::raw::Node;
 use crate::sparse::{StoredSparse, Windows};
 use crate::transfer::{Array, Monitor, Pick};
-use crate::{Group, Indices, Order, Orientation, Result};
+use crate::{ElementType, Group, Indices, Order, Orientation, Result};
 
 /// An iterator over blocks of rows or columns, each with its range among those selected.
 ///
@@ -55,7 +55,10 @@ impl ReadOptions {
         name: &str,
         rows: usize,
     ) -> Result<Blocks<M>> {
-        Ok(Blocks { cursor: self.cursor(parent, name, 0, rows)?, read: M::read })
+        Ok(Blocks {
+            cursor: self.cursor(parent, name, 0, rows, Object::element_of::<M, L>())?,
+            read: M::read,
+        })
     }
 
     /// Iterates over the selection in blocks of `columns` columns; the last may have fewer.
@@ -65,10 +68,20 @@ impl ReadOptions {
         name: &str,
         columns: usize,
     ) -> Result<Blocks<M>> {
-        Ok(Blocks { cursor: self.cursor(parent, name, 1, columns)?, read: M::read })
+        Ok(Blocks {
+            cursor: self.cursor(parent, name, 1, columns, Object::element_of::<M, L>())?,
+            read: M::read,
+        })
     }
 
-    fn cursor(&self, parent: &Group, name: &str, axis: usize, block_len: usize) -> Result<Cursor> {
+    fn cursor(
+        &self,
+        parent: &Group,
+        name: &str,
+        axis: usize,
+        block_len: usize,
+        element: Option<ElementType>,
+    ) -> Result<Cursor> {
         self.with_object(parent, name, |object| {
             ensure!(block_len > 0, InvalidInput, "a block needs at least one row or column");
             let stored = match object.describe()?.1 {
@@ -94,10 +107,12 @@ impl ReadOptions {
             let pick = options.requests[axis]
                 .as_ref()
                 .map_or(Ok(Pick::all(extent)), |indices| indices.resolve(extent))?;
-            let windows = match &stored {
-                Stored::Sparse(sparse) if sparse.orientation() != Some(along(axis)) => {
+            let windows = match (&stored, element) {
+                (Stored::Sparse(sparse), Some(element))
+                    if sparse.orientation() != Some(along(axis)) =>
+                {
                     let picks = [picks[0].clone(), picks[1].clone()];
-                    Some(Windows::new(sparse, picks, along(axis), block_len)?)
+                    Some(Windows::new(sparse, picks, along(axis), block_len, element, self.lossy)?)
                 }
                 _ => None,
             };
@@ -146,10 +161,7 @@ impl Cursor {
                 let options = ReadOptions { requests: Vec::new(), ..self.options.clone() };
                 let options =
                     options.axis(self.axis, range.start - held.start..range.end - held.start);
-                // Only a read from the file itself knows where a bad value is.
-                read(&Object::recognised(window, &options)).or_else(|_| {
-                    read(&Object::recognised(&self.stored, &self.options_for(range.clone())))
-                })?
+                read(&Object::recognised(window, &options))?
             }
         };
         self.monitor.as_ref().map_or(Ok(()), |monitor| monitor.advance(range.len()))?;

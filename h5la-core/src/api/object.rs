@@ -1,6 +1,7 @@
 //! An object that is being read: joins what a format describes to what a type needs.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use super::{Read, ReadOptions};
 use crate::dense::{Form, Selection};
@@ -26,6 +27,8 @@ enum Subject<'a> {
     Field(Node, &'a str),
     /// Already recognised and, if so asked, transposed.
     Matrix(&'a Stored),
+    /// Nothing: it only notes which element type it is read as.
+    Probe(&'a OnceLock<ElementType>),
 }
 
 impl<'a> Object<'a> {
@@ -41,11 +44,20 @@ impl<'a> Object<'a> {
         Self { subject: Subject::Matrix(matrix), options }
     }
 
+    /// The element type of `M`, if it is a matrix.
+    pub(super) fn element_of<M: Read<L>, L>() -> Option<ElementType> {
+        let (element, options) = (OnceLock::new(), &ReadOptions::new());
+        let _ = M::read(&Object { subject: Subject::Probe(&element), options });
+        element.into_inner()
+    }
+
     /// The group or dataset. An attribute, or a block of a matrix, has none.
     pub fn node(&self) -> Result<&Node> {
         match &self.subject {
             Subject::Node(node) | Subject::Field(node, _) => Ok(node),
-            Subject::Matrix(_) => Err(error!(Type, "expected a group, found a matrix")),
+            Subject::Matrix(_) | Subject::Probe(_) => {
+                Err(error!(Type, "expected a group, found a matrix"))
+            }
         }
     }
 
@@ -96,6 +108,9 @@ impl<'a> Object<'a> {
 
     /// Checks all that can be checked before room for the result is made.
     fn plan(&self, form: &Form, element: &ElementType) -> Result<(Cow<'a, Stored>, Selection)> {
+        if let Subject::Probe(noted) = self.subject {
+            noted.get_or_init(|| element.clone());
+        }
         let stored = self.stored()?;
         stored.values().converter_to(element, self.options.lossy)?;
         let selection = self.select(&stored, form, false)?;

@@ -7,7 +7,7 @@ use super::site::Site;
 use super::{Convention, Format, anndata, julia, loom, matlab, native, seurat};
 use crate::error::{Tuple, ensure};
 use crate::place::Place;
-use crate::raw::{Node, exclusively};
+use crate::raw::Node;
 use crate::{ElementType, Result};
 
 /// The convention of a place in a file, and what fits there.
@@ -125,8 +125,7 @@ impl Target {
 
     /// Gives the object its name, and tidies up around it.
     pub fn commit(&self, place: &Place, object: &Node) -> Result<()> {
-        // Replacing takes several steps, between which no other thread may take the name.
-        exclusively(|| place.commit(object))?;
+        place.commit(object)?;
         let file = place.parent();
         let mark = |path: &String| self.convention.mark_group(&file.open(path)?);
         let unlink = |path: &String| file.unlink(path);

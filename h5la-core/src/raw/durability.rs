@@ -107,10 +107,12 @@ impl Node {
 
     /// Hands all that libhdf5 has cached of the file to the operating system.
     pub fn flush_file(&self) -> Result<()> {
-        locked(|| {
-            self.fence()?;
-            call!(H5Fflush(self.id.0, H5F_scope_t::H5F_SCOPE_LOCAL)).map(drop)
-        })
+        locked(|| self.fence().and_then(|()| self.flush_without_fence()))
+    }
+
+    /// The same, but space that is later freed at the end of the file can still be cut off.
+    pub(crate) fn flush_without_fence(&self) -> Result<()> {
+        call!(H5Fflush(self.id.0, H5F_scope_t::H5F_SCOPE_LOCAL)).map(drop)
     }
 
     /// The present length of the file, which another process may be extending.

@@ -4,10 +4,12 @@
 //! of a deleted object. Both would add up over a run of checkpoints.
 
 mod free_space;
+mod interrupted;
 
 use std::collections::HashSet;
 
 pub(crate) use self::free_space::FreeSpace;
+pub(crate) use self::interrupted::abandon_interrupted;
 use crate::raw::{Container, HeapString, Node, NodeKind, ObjectId, exclusively};
 use crate::transfer::Array;
 use crate::{Result, limits};
@@ -55,22 +57,16 @@ pub(crate) fn free_strings(old: &Node) -> Result<()> {
         if old.identity()?.links > 0 {
             return Ok(());
         }
-        let (mut strings, mut of_datasets) = (Vec::new(), Vec::new());
+        let mut strings = Vec::new();
         for_each_part(old, &old.other_open_objects()?, 0, &mut |part| {
             for name in part.attribute_names()? {
                 strings.append(&mut attribute_strings(part, &name)?);
             }
             // A dataset that cannot be read keeps its strings, but the others need not.
-            of_datasets.extend(dataset_strings(part).into_iter().flatten());
+            strings.extend(dataset_strings(part).into_iter().flatten());
             Ok(())
         })?;
-        // On the disk the name still leads to the old datasets, whose space later ones overwrite.
-        // After a kill, replacing them would then free whatever strings lie where they point.
-        if !of_datasets.is_empty() {
-            old.flush_file()?;
-        }
-        of_datasets.append(&mut strings);
-        old.free_strings(of_datasets)
+        old.free_strings(strings)
     })
 }
 

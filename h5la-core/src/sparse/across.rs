@@ -14,7 +14,7 @@ use super::{
     Structure, values,
 };
 use crate::transfer::{Buffer, Pick};
-use crate::{Result, raw};
+use crate::{ElementType, Result, raw};
 
 /// A window that takes a pass of its own holds about this many entries.
 const DIRECT_ENTRIES: usize = 4 << 20;
@@ -31,7 +31,7 @@ const BANDS: usize = 1024;
 /// Consecutive windows of a selection, each of whole blocks of rows or of columns.
 pub(crate) struct Windows {
     stored: StoredSparse,
-    /// In the orientation of the windows, and of the stored type.
+    /// In the orientation of the windows, and of the blocks' element type, in which repeats are summed.
     request: SparseRequest<'static>,
     block_len: usize,
     /// How many lanes a window spans if it takes a pass of its own.
@@ -46,6 +46,8 @@ impl Windows {
         picks: [Pick; 2],
         orientation: Orientation,
         block_len: usize,
+        element: ElementType,
+        lossy: bool,
     ) -> Result<Self> {
         let extent = orientation.lanes_first(stored.shape)[0];
         let per_block = (stored.count_entries()? / extent.max(1) + 1).saturating_mul(block_len);
@@ -53,8 +55,8 @@ impl Windows {
             types: IndexTypes::working(orientation.lanes_first(picks.each_ref())[1].len()),
             picks,
             orientation: Some(orientation),
-            element: stored.values.element_type().clone(),
-            lossy: false,
+            element,
+            lossy,
             progress: None,
         };
         let direct_len = block_len.saturating_mul((DIRECT_ENTRIES / per_block).max(1));
