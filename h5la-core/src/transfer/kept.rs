@@ -35,11 +35,12 @@ impl KeptChunks {
         origin: &Dims,
         fetch: impl FnOnce() -> Result<Buffer>,
     ) -> Result<Arc<Buffer>> {
-        if let (read, chunks) = &mut *self.lock()
-            && let Some((last_use, chunk)) = chunks.get_mut(origin)
         {
-            *last_use = *read;
-            return Ok(chunk.clone());
+            let (read, chunks) = &mut *self.lock();
+            if let Some((last_use, chunk)) = chunks.get_mut(origin) {
+                *last_use = *read;
+                return Ok(chunk.clone());
+            }
         }
         let chunk = Arc::new(fetch()?);
         let (read, chunks) = &mut *self.lock();
