@@ -119,8 +119,9 @@ impl Place {
         while parent.contains(&aside)? {
             aside.push('~');
         }
-        let old = self.old_object();
-        parent.find(name).ok().flatten().iter().try_for_each(abandon_interrupted)?;
+        let old = parent.find(name).ok().flatten();
+        old.iter().try_for_each(abandon_interrupted)?;
+        let old = old.filter(|_| !parent.is_shared());
         if let (Some(space), Some(old)) = (&self.free_space, &old) {
             let _ = space.note_replacement(|| Ok(stored_bytes(object)? > stored_bytes(old)?));
         }

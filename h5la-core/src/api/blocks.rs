@@ -55,10 +55,7 @@ impl ReadOptions {
         name: &str,
         rows: usize,
     ) -> Result<Blocks<M>> {
-        Ok(Blocks {
-            cursor: self.cursor(parent, name, 0, rows, Object::element_of::<M, L>())?,
-            read: M::read,
-        })
+        self.blocks(parent, name, 0, rows)
     }
 
     /// Iterates over the selection in blocks of `columns` columns; the last may have fewer.
@@ -68,10 +65,18 @@ impl ReadOptions {
         name: &str,
         columns: usize,
     ) -> Result<Blocks<M>> {
-        Ok(Blocks {
-            cursor: self.cursor(parent, name, 1, columns, Object::element_of::<M, L>())?,
-            read: M::read,
-        })
+        self.blocks(parent, name, 1, columns)
+    }
+
+    fn blocks<M: Read<L>, L>(
+        &self,
+        parent: &Group,
+        name: &str,
+        axis: usize,
+        block_len: usize,
+    ) -> Result<Blocks<M>> {
+        let cursor = self.cursor(parent, name, axis, block_len, Object::element_of::<M, L>())?;
+        Ok(Blocks { cursor, read: M::read })
     }
 
     fn cursor(

@@ -7,7 +7,6 @@ use crate::dense::DenseLayout;
 use crate::error::error;
 use crate::raw::Node;
 use crate::sparse::{SparseLayout, SparseLimits};
-
 use crate::{ElementType, Order, Orientation, Result, Spelling, TextStyle};
 
 const ORDER: &str = "h5la_order";

@@ -10,7 +10,7 @@ use std::ptr;
 use hdf5_metno::globals::{H5P_DATATYPE_CREATE, H5T_NATIVE_UINT8};
 use hdf5_metno_sys::h5d::H5Dget_type;
 use hdf5_metno_sys::h5f::*;
-use hdf5_metno_sys::h5o::{self, H5Odecr_refcount, H5Oget_comment, H5Oincr_refcount};
+use hdf5_metno_sys::h5o::{self, H5Odecr_refcount, H5Oget_comment};
 use hdf5_metno_sys::h5p::*;
 use hdf5_metno_sys::h5t::*;
 
@@ -144,7 +144,7 @@ impl Node {
 
     /// Keeps a placeholder in the file, and returns its address.
     pub(crate) fn retain(&self) -> Result<u64> {
-        call!(H5Oincr_refcount(self.id.0))?;
+        self.abandon()?;
         Ok(self.reference()?.0)
     }
 
