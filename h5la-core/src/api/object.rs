@@ -112,7 +112,9 @@ impl<'a> Object<'a> {
             noted.get_or_init(|| element.clone());
         }
         let stored = self.stored()?;
-        stored.values().converter_to(element, self.options.lossy)?;
+        if !stored.values().is_verbatim(element) {
+            stored.values().converter_to(element, self.options.lossy)?;
+        }
         let selection = self.select(&stored, form, false)?;
         Ok((stored, selection))
     }
@@ -127,8 +129,14 @@ impl<'a> Object<'a> {
         self.fill(&stored, &selection, target)
     }
 
-    fn fill(&self, stored: &Stored, selection: &Selection, room: ViewMut) -> Result<()> {
+    fn fill(&self, stored: &Stored, selection: &Selection, mut room: ViewMut) -> Result<()> {
         if room.0.is_empty() {
+            return Ok(());
+        }
+        if let (Stored::Dense(dense), [], None) =
+            (stored, &self.options.requests[..], &self.options.progress)
+            && dense.read_small(room.reborrow())?
+        {
             return Ok(());
         }
         let room = room.with_shape(&selection.picked_shape());

@@ -81,9 +81,18 @@ impl StoredDense {
         Ok((count, (0..count).map(place)))
     }
 
+    /// Reads all values, if [`Array::read_small`] can.
+    pub fn read_small(&self, target: ViewMut) -> Result<bool> {
+        self.array.read_small(&mut self.stored_room(target))
+    }
+
+    fn stored_room<'a>(&self, room: ViewMut<'a>) -> ViewMut<'a> {
+        if self.order == Order::ColumnMajor { room.reversed() } else { room }
+    }
+
     /// `target` has the picks' shape, and an error's position is one in it.
     pub fn read(&self, picks: &[Pick], target: ViewMut, context: Context) -> Result<()> {
-        let mut target = if self.order == Order::ColumnMajor { target.reversed() } else { target };
+        let mut target = self.stored_room(target);
         let read = self.array.read_picks(&self.reordered(picks), &mut target, context);
         read.map_err(|error| error.map_position(|position| self.reordered(position).to_vec()))
     }

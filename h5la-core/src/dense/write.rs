@@ -1,7 +1,7 @@
 //! Writes a dense array in the layout that a format asks for.
 
 use crate::raw::Node;
-use crate::transfer::{Array, ArraySpec, Callback, Context, Monitor, Storage, View};
+use crate::transfer::{Array, ArraySpec, Callback, Context, Monitor, Storage, View, write_small};
 use crate::{ElementType, Order, Result, Spelling};
 
 /// How a format stores a dense array.
@@ -19,6 +19,10 @@ impl DenseLayout {
             Order::RowMajor => axes.to_vec(),
             Order::ColumnMajor => axes.iter().rev().copied().collect(),
         }
+    }
+
+    fn stored_view<'a>(&self, values: View<'a>) -> View<'a> {
+        if self.order == Order::ColumnMajor { values.reversed() } else { values }
     }
 
     /// The dataset for a logical shape. The chunk shape in `storage` is logical too.
@@ -44,12 +48,8 @@ impl DenseLayout {
     ) -> Result<()> {
         let monitor = Monitor::new(progress, block.len());
         let context = Context { monitor: monitor.as_ref(), ..Context::default() };
-        let written = match self.order {
-            Order::RowMajor => array.write_view(origin, block, context),
-            Order::ColumnMajor => {
-                array.write_view(&self.reordered(origin), &block.clone().reversed(), context)
-            }
-        };
+        let stored = self.stored_view(block.clone());
+        let written = array.write_view(&self.reordered(origin), &stored, context);
         let in_array = |within: &[usize]| {
             self.reordered(within).iter().zip(origin).map(|(index, start)| start + index).collect()
         };
@@ -65,6 +65,12 @@ pub(crate) fn write(
     storage: &Storage,
     progress: Option<&Callback>,
 ) -> Result<Node> {
+    if progress.is_none() && *storage == Storage::default() {
+        let stored = layout.stored_view(values.clone());
+        if let Some(dataset) = write_small(file, &stored, &layout.element, layout.spelling)? {
+            return Ok(dataset);
+        }
+    }
     let array = Array::create(file, &layout.spec(values.shape(), storage))?;
     layout.write_block(
         &array,

@@ -1,32 +1,38 @@
 //! h5la's own layouts: a dataset with its order marked, and the uint32 CSC group.
 
+use std::ffi::CStr;
+
 use super::metadata::{set_text_attribute, text_attribute, write_extents};
 use super::site::Site;
 use super::{Column, Contents, Convention, Format, Hints, Table, WholeFile, recognise, scipy};
 use crate::dense::DenseLayout;
 use crate::error::error;
-use crate::raw::Node;
+use crate::raw::{Node, TextMark};
 use crate::sparse::{SparseLayout, SparseLimits};
 use crate::{ElementType, Order, Orientation, Result, Spelling, TextStyle};
 
 const ORDER: &str = "h5la_order";
-const COLUMN_MAJOR: &str = "column-major";
-const ROW: &str = "row";
+const COLUMN_MAJOR: &CStr = c"column-major";
+const ROW: &CStr = c"row";
+
+static COLUMN_MAJOR_MARK: TextMark = TextMark::new(ORDER, COLUMN_MAJOR);
+static ROW_MARK: TextMark = TextMark::new(ORDER, ROW);
 
 /// The order that a dataset's marker gives it, and whether it is a row vector.
 pub(super) fn marked_order(dataset: &Node) -> Result<Option<(Order, bool)>> {
     // As h5la stores it, the marker has a short cut, which saves a quarter of a small matrix's read.
     let marker = match dataset.lone_string(ORDER) {
-        Some(marker) => Some(String::from_utf8_lossy(&marker).into_owned()),
-        None => text_attribute(dataset, ORDER)?,
+        Some(marker) => Some(marker),
+        None => text_attribute(dataset, ORDER)?.map(String::into_bytes),
     };
-    match marker.as_deref() {
+    match marker {
         None => Ok(None),
-        Some(COLUMN_MAJOR) => Ok(Some((Order::ColumnMajor, false))),
-        Some(ROW) => Ok(Some((Order::RowMajor, true))),
+        Some(marker) if marker == COLUMN_MAJOR.to_bytes() => Ok(Some((Order::ColumnMajor, false))),
+        Some(marker) if marker == ROW.to_bytes() => Ok(Some((Order::RowMajor, true))),
         Some(other) => Err(error!(
             Corrupt,
-            "expected `{ORDER}` to be {COLUMN_MAJOR:?} or {ROW:?}, found {other:?}"
+            "expected `{ORDER}` to be {COLUMN_MAJOR:?} or {ROW:?}, found {:?}",
+            String::from_utf8_lossy(&other)
         )),
     }
 }
@@ -64,12 +70,10 @@ pub(crate) fn dense_layout(element: &ElementType, order: Order) -> DenseLayout {
 }
 
 /// Marks a dataset whose axes are reversed, or which is a row vector.
-pub(crate) fn mark_dense(dataset: &Node, rank: usize, order: Order, is_row: bool) -> Result<()> {
+fn mark_dense(dataset: &Node, rank: usize, order: Order, is_row: bool) -> Result<()> {
     match (rank, order) {
-        (1, _) if is_row => set_text_attribute(dataset, ORDER, ROW, TextStyle::Variable),
-        (2.., Order::ColumnMajor) => {
-            set_text_attribute(dataset, ORDER, COLUMN_MAJOR, TextStyle::Variable)
-        }
+        (1, _) if is_row => ROW_MARK.put_on(dataset),
+        (2.., Order::ColumnMajor) => COLUMN_MAJOR_MARK.put_on(dataset),
         _ => Ok(()),
     }
 }

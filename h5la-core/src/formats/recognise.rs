@@ -22,7 +22,9 @@ pub(crate) fn recognise(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
 }
 
 fn dataset(node: &Node, hints: Hints) -> Result<(Format, Stored)> {
-    let (array, has_attributes) = (Array::open(node.clone())?, node.may_have_attributes()?);
+    let messages = node.messages()?;
+    let array = Array::with_messages(node.clone(), messages)?;
+    let has_attributes = messages.may_hold_attributes();
     if has_attributes && let Some((order, is_row)) = native::marked_order(node)? {
         return Ok((
             Format::H5la,

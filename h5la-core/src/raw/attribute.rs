@@ -56,8 +56,12 @@ impl Node {
         let mut strings = [ptr::null_mut::<c_char>(); REFERENCE_BYTES];
         let text = StoredType::variable_text().ok()?.native;
         call!(H5Aread(attribute.id.0, text.id(), strings.as_mut_ptr().cast())).ok()?;
-        // SAFETY: the read has left new C strings there, or nulls.
-        strings.map(|string| unsafe { take_string(string) }).into_iter().next()
+        for &surplus in strings[1..].iter().filter(|string| !string.is_null()) {
+            // SAFETY: the read has left new C strings there, or nulls.
+            unsafe { take_string(surplus) };
+        }
+        // SAFETY: as above.
+        Some(unsafe { take_string(strings[0]) })
     }
 
     pub(crate) fn create_attribute(

@@ -1,8 +1,7 @@
 //! Which object a node is, where it is, and what precedes the HDF5 data in its file.
 
 use std::collections::HashSet;
-use std::ffi::CStr;
-use std::{fs, io, ptr};
+use std::{fs, io};
 
 use hdf5_metno::{IndexType, IterationOrder, LinkType};
 use hdf5_metno_sys::h5f::*;
@@ -22,6 +21,23 @@ pub(crate) struct Identity {
 
     /// The number of hard links to the object.
     pub links: u32,
+}
+
+/// The types of message in a header, as one bit for each number of the file format.
+#[derive(Clone, Copy)]
+pub(crate) struct Messages(u64);
+
+impl Messages {
+    pub fn may_hold_attributes(self) -> bool {
+        const ATTRIBUTE: u64 = 1 << 12;
+        const ATTRIBUTE_INFO: u64 = 1 << 21;
+        self.0 & (ATTRIBUTE | ATTRIBUTE_INFO) != 0
+    }
+
+    pub(super) fn list_external_files(self) -> bool {
+        const EXTERNAL_FILE_LIST: u64 = 1 << 7;
+        self.0 & EXTERNAL_FILE_LIST != 0
+    }
 }
 
 impl Node {
@@ -47,14 +63,11 @@ impl Node {
 
     /// False only if the node has no attribute, which is quicker to learn than that it lacks one.
     pub(crate) fn may_have_attributes(&self) -> Result<bool> {
-        const ATTRIBUTE: u64 = 1 << 12;
-        const ATTRIBUTE_INFO: u64 = 1 << 21;
-        Ok(self.message_types()? & (ATTRIBUTE | ATTRIBUTE_INFO) != 0)
+        self.messages().map(Messages::may_hold_attributes)
     }
 
-    /// The types of message in the node's header, as one bit for each number of the file format.
-    pub(super) fn message_types(&self) -> Result<u64> {
-        Ok(self.header()?.mesg.present)
+    pub(crate) fn messages(&self) -> Result<Messages> {
+        Ok(Messages(self.header()?.mesg.present))
     }
 
     pub(super) fn header(&self) -> Result<h5o::H5O_hdr_info_t> {
@@ -99,10 +112,14 @@ impl Node {
 
     /// The path by which the node was opened. For any other node libhdf5 searches the whole file.
     pub(crate) fn path(&self) -> Result<String> {
-        let len = call!(H5Iget_name(self.id.0, ptr::null_mut(), 0))? as usize;
-        let mut path = vec![0u8; len + 1];
-        call!(H5Iget_name(self.id.0, path.as_mut_ptr().cast(), path.len()))?;
-        Ok(CStr::from_bytes_until_nul(&path).unwrap_or_default().to_string_lossy().into_owned())
+        let mut path = vec![0u8; 64];
+        loop {
+            let len = call!(H5Iget_name(self.id.0, path.as_mut_ptr().cast(), path.len()))? as usize;
+            if len < path.len() {
+                return Ok(String::from_utf8_lossy(&path[..len]).into_owned());
+            }
+            path.resize(len + 1, 0);
+        }
     }
 
     /// The names of a group's links in order, each with whether it is a hard link.

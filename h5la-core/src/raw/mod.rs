@@ -15,12 +15,12 @@ mod filter;
 mod heap;
 mod identity;
 mod interpret;
+mod mark;
 mod node;
 mod placeholder;
 mod properties;
 mod reference;
 mod shared;
-mod small;
 mod strings;
 mod swmr;
 
@@ -40,22 +40,30 @@ pub use self::file_end::FileEnd;
 pub(crate) use self::file_end::{check_room_in, reserve};
 pub(crate) use self::filter::{FilterFunction, filter_is_available, register_filter};
 pub(crate) use self::heap::HeapString;
-pub(crate) use self::identity::Identity;
+pub(crate) use self::identity::{Identity, Messages};
 pub(crate) use self::interpret::{Bytes, StoredType};
+pub(crate) use self::mark::{Mark, TextMark};
 pub use self::node::{Node, NodeKind};
 pub(crate) use self::placeholder::{Anchor, Pool};
 pub(crate) use self::properties::{CHUNK_CACHE_BYTES, Creation, Properties};
 pub use self::properties::{Filter, Layout};
 pub(crate) use self::reference::Reference;
-pub(crate) use self::small::Mark;
 pub(crate) use self::strings::{Elements, TextBudget};
 pub use self::swmr::{Refresher, SwmrRole, clear_writer_flags};
 use crate::error::error;
 use crate::{Error, ErrorKind, Result};
 
 /// Runs `calls` under the lock, with the library initialised and its error printing off.
+#[inline]
 pub(crate) fn locked<T>(calls: impl FnOnce() -> T) -> T {
-    hdf5::sync::sync(calls)
+    let _guard = lock();
+    calls()
+}
+
+/// One copy for all calls. A small matrix takes dozens, and its time goes on fetching code.
+#[inline(never)]
+fn lock() -> impl Drop {
+    hdf5::sync::sync(|| hdf5_metno_sys::LOCK.lock())
 }
 
 /// Whether the caller came from inside libhdf5, as from a callback of `Group::iter_visit`.
@@ -83,11 +91,14 @@ macro_rules! query {
 use {call, query};
 
 /// Must run under the same hold of the lock as the call, whose error stack it takes.
+#[inline]
 fn checked<T: PartialOrd + Default>(status: T) -> Result<T> {
-    if status >= T::default() {
-        return Ok(status);
-    }
-    Err(hdf5::Error::query().unwrap_or_else(|error| error).into())
+    if status >= T::default() { Ok(status) } else { Err(last_error()) }
+}
+
+#[cold]
+fn last_error() -> Error {
+    hdf5::Error::query().unwrap_or_else(|error| error).into()
 }
 
 impl From<hdf5::Error> for Error {

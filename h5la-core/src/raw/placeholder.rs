@@ -53,7 +53,7 @@ impl Anchor {
         let (node, name) = file.find_marked(address)?;
         let dataset = Container::dataset(&node);
         let is_anchor = name == Self::NAME
-            && Properties::of(&node).ok()?.layout == Layout::Compact
+            && Properties::of(&node, node.messages().ok()?).ok()?.layout == Layout::Compact
             && dataset.shape().ok()??[..] == [Self::BYTES];
         is_anchor.then_some(Self(dataset))
     }

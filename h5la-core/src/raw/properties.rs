@@ -12,7 +12,7 @@ use hdf5_metno_sys::h5z::{H5Z_FLAG_MANDATORY, H5Z_FLAG_OPTIONAL};
 
 use super::dataset::space;
 use super::node::external;
-use super::{Datatype, Id, Node, call, locked, query};
+use super::{Datatype, Id, Messages, Node, call, locked, query};
 use crate::error::ensure;
 use crate::{Error, Result, limits};
 
@@ -97,10 +97,9 @@ impl Properties {
     }
 
     /// Reads a dataset's properties, and refuses one whose values are in other files.
-    pub fn of(dataset: &Node) -> Result<Self> {
-        const EXTERNAL_FILE_LIST: u64 = 1 << 7;
+    pub fn of(dataset: &Node, messages: Messages) -> Result<Self> {
         // With that message, libhdf5 reads other files whatever the layout says.
-        let (layout, cause) = if dataset.message_types()? & EXTERNAL_FILE_LIST != 0 {
+        let (layout, cause) = if messages.list_external_files() {
             (Layout::External, "the values are in external storage")
         } else if let Some(layout) = plain_layout(dataset) {
             return Ok(Self::new(layout, Vec::new()));

@@ -8,9 +8,9 @@ use super::kept::KeptChunks;
 use super::recast::RecastText;
 use super::region::Region;
 use super::{Buffer, Converter, View};
-use crate::error::ensure;
+use crate::error::{ensure, error};
 use crate::raw::{
-    Bytes, Container, Datatype, Filter, Layout, Node, NodeKind, Properties, StoredType,
+    Bytes, Container, Datatype, Filter, Layout, Messages, Node, NodeKind, Properties, StoredType,
 };
 use crate::{Dims, ElementType, Error, Result, Spelling};
 
@@ -66,14 +66,19 @@ impl Array {
 
     /// The array of a dataset. A null dataspace gives an empty vector.
     pub fn open(dataset: Node) -> Result<Self> {
+        let messages = match dataset.kind() {
+            NodeKind::Dataset => dataset.messages(),
+            _ => Err(error!(Type, "expected a dataset, found a group or type")),
+        };
+        let messages = messages.map_err(|error| dataset.locate("", error))?;
+        Self::with_messages(dataset, messages)
+    }
+
+    /// As [`open`](Self::open), for a caller that has a dataset and has looked at its header.
+    pub(crate) fn with_messages(dataset: Node, messages: Messages) -> Result<Self> {
         let open = || {
-            ensure!(
-                dataset.kind() == NodeKind::Dataset,
-                Type,
-                "expected a dataset, found a group or type"
-            );
             // First, because even asking for the shape of a virtual dataset opens other files.
-            let properties = Properties::of(&dataset)?;
+            let properties = Properties::of(&dataset, messages)?;
             if !properties.filters.is_empty() {
                 register_plugins()?;
             }
@@ -225,8 +230,7 @@ impl Array {
     pub fn resize(&mut self, shape: &[usize]) -> Result<()> {
         ensure!(shape.len() == self.shape.len(), Shape, "resizing cannot change the rank");
         let dataset = self.dataset().filter(|_| matches!(self.layout(), Layout::Chunked(_)));
-        let (_, container) =
-            dataset.ok_or_else(|| crate::error::error!(Shape, "the dataset is not growable"))?;
+        let (_, container) = dataset.ok_or_else(|| error!(Shape, "the dataset is not growable"))?;
         container.resize(shape)?;
         (self.shape, self.is_growing) = (shape.into(), true);
         self.kept_chunks.iter().for_each(|kept| kept.clear());

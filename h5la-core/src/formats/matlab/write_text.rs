@@ -22,13 +22,9 @@ fn write_marked_char(file: &Node, text: &str, marks: &[Mark]) -> Result<Node> {
     }
     ensure!(!text.contains('\0'), InvalidInput, "h5la's strings cannot hold NUL, as {text:?} does");
     let units: Vec<u16> = text.encode_utf16().collect();
-    let dataset = if units.len() <= Node::SHORT_COLUMN && !file.is_shared() {
-        file.write_short_column(&units)?
-    } else {
-        let layout = native::dense_layout(&ElementType::U16, Order::ColumnMajor);
-        let row = View::from_slice(&units).with_unit_axis(0);
-        dense::write(file, &row, &layout, &Storage::default(), None)?
-    };
+    let layout = native::dense_layout(&ElementType::U16, Order::ColumnMajor);
+    let row = View::from_slice(&units).with_unit_axis(0);
+    let dataset = dense::write(file, &row, &layout, &Storage::default(), None)?;
     marks.iter().try_for_each(|mark| mark.put_on(&dataset)).map(|()| dataset)
 }
 

@@ -1,13 +1,14 @@
-//! Objects so small and so many that any call besides libhdf5's own shows in the time.
+//! Attributes that go on so many small objects that any work besides libhdf5's shows in the time.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
+use std::sync::OnceLock;
 
 use hdf5_metno_sys::h5a::{H5Acreate2, H5Awrite};
 use hdf5_metno_sys::h5p::H5P_DEFAULT;
 
 use super::dataset::space;
-use super::{Container, Creation, Datatype, Id, Node, Properties, Rows, c_name, call};
-use crate::{ElementType, Layout, Result, Spelling, TextStyle};
+use super::{Datatype, Id, Node, StoredType, c_name, call, locked};
+use crate::{ElementType, Error, Result, Spelling, TextStyle};
 
 /// A scalar attribute, ready to be put on any number of objects.
 pub(crate) struct Mark {
@@ -45,19 +46,24 @@ impl Mark {
     }
 }
 
-impl Node {
-    /// How many values a short column may have.
-    pub(crate) const SHORT_COLUMN: usize = 2048;
+/// A [`Mark`] that holds a variable-length UTF-8 string, and is made on its first use.
+pub(crate) struct TextMark {
+    name: &'static str,
+    text: &'static CStr,
+    mark: OnceLock<Result<Mark>>,
+}
 
-    /// Makes an unnamed dataset of one column, which lies in its own header, in this node's file.
-    pub(crate) fn write_short_column(&self, values: &[u16]) -> Result<Self> {
-        let datatype = &Datatype::new(&ElementType::U16, Spelling::default())?;
-        let (shape, properties) =
-            (&[values.len(), 1], &Properties::new(Layout::Compact, Vec::new()));
-        let dataset = Creation { datatype, shape, unlimited: None, properties }.create(self)?;
-        let rows = Rows::single(values.as_ptr().cast_mut().cast(), size_of_val(values));
-        // SAFETY: there is a value for each element.
-        unsafe { Container::dataset(&dataset).write(datatype, None, rows) }?;
-        Ok(dataset)
+impl TextMark {
+    pub const fn new(name: &'static str, text: &'static CStr) -> Self {
+        Self { name, text, mark: OnceLock::new() }
+    }
+
+    pub fn put_on(&self, node: &Node) -> Result<()> {
+        let make = || {
+            let pointer = self.text.as_ptr().expose_provenance().to_ne_bytes();
+            Mark::new(self.name, StoredType::variable_text()?.stored, &pointer)
+        };
+        // Taking the lock first keeps one order between it and the cell's own.
+        locked(|| self.mark.get_or_init(make).as_ref().map_err(Error::clone)?.put_on(node))
     }
 }
