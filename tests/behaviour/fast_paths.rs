@@ -45,10 +45,24 @@ fn random_chunk(rng: &mut Rng, shape: &[usize]) -> Vec<usize> {
     shape.iter().map(|&extent| rng.usize(extent.div_ceil(6)..=extent)).collect()
 }
 
+/// Some axes may grow, without limit or up to one.
+fn random_extents(rng: &mut Rng, shape: &[usize]) -> Vec<hdf5::Extent> {
+    let extent = |&len: &usize| match rng.u8(..4) {
+        0 => hdf5::Extent::resizable(len),
+        1 => hdf5::Extent::new(len, Some(len + rng.usize(..len))),
+        _ => hdf5::Extent::fixed(len),
+    };
+    shape.iter().map(extent).collect()
+}
+
 fn random_file(rng: &mut Rng, scratch: &Scratch) -> (File, bool) {
     let (mut builder, in_memory) = (File::with_options(), rng.u8(..5) == 0);
     if in_memory {
         builder.fapl().core_filebacked(false);
+    }
+    // The newer format has other chunk indexes, which depend on the axes that may grow.
+    if rng.bool() {
+        builder.fapl().libver_v110();
     }
     builder.fcpl().userblock([0, 0, 512, 4096][rng.usize(..4)]);
     (builder.create(&scratch.path).unwrap(), in_memory)
@@ -119,8 +133,10 @@ fn check_read<T: Value>(seed: u64, rng: &mut Rng) {
     let (scratch, shape) = (Scratch::new(), random_shape(rng));
     let (mut file, in_memory) = random_file(rng, &scratch);
     let mut builder = file.new_dataset_builder().fill_value(T::from(9));
+    let mut extents = hdf5::Extents::from(&shape);
     if rng.u8(..3) > 0 {
         builder = builder.chunk(random_chunk(rng, &shape));
+        extents = random_extents(rng, &shape).into();
         let mut stages = [0, 1, 2];
         rng.shuffle(&mut stages);
         for stage in stages.into_iter().filter(|_| rng.bool()) {
@@ -130,8 +146,10 @@ fn check_read<T: Value>(seed: u64, rng: &mut Rng) {
                 _ => builder.fletcher32(),
             };
         }
+    } else if shape.iter().product::<usize>() < 1000 && rng.bool() {
+        builder = builder.layout(hdf5::dataset::Layout::Compact);
     }
-    let builder = builder.empty_as(T::datatype(rng.u8(..3) == 0)).shape(&shape);
+    let builder = builder.empty_as(T::datatype(rng.u8(..3) == 0)).shape(extents);
     // hdf5-metno refuses some orders of filters.
     let Ok(dataset) = builder.create("values") else { return check_read::<T>(seed, rng) };
     // A second, small write stays in libhdf5's caches; a partial first one leaves chunks unwritten.
@@ -237,6 +255,55 @@ fn reads_equal_h5dread() {
         [check_read::<u8>, check_read::<i16>, check_read::<f32>, check_read::<f64>]
             [seed as usize % 4](seed, &mut rng);
     }
+}
+
+/// libhdf5's own walk of some of these indexes gives the chunks wrong positions.
+#[test]
+fn large_reads_find_their_chunks_in_every_kind_of_index() {
+    let values = ndarray::Array2::from_shape_fn([500, 700], |(row, col)| (700 * row + col) as f64);
+    let maxima = [None, Some(700), Some(1000)];
+    for (rows, cols) in maxima.into_iter().flat_map(|rows| maxima.map(|cols| (rows, cols))) {
+        let scratch = Scratch::new();
+        let mut builder = File::with_options();
+        builder.fapl().libver_v110();
+        builder.fcpl().userblock(512);
+        let file = builder.create(&scratch.path).unwrap();
+        let extents = [hdf5::Extent::new(500, rows), hdf5::Extent::new(700, cols)];
+        for (name, level) in [("plain", None), ("gzip", Some(1))] {
+            let builder = file.new_dataset::<f64>().chunk([64, 96]).shape(&extents[..]);
+            let builder = level.into_iter().fold(builder, |builder, level| builder.deflate(level));
+            builder.create(name).unwrap().write(&values).unwrap();
+        }
+        drop(file);
+        let file = File::open(&scratch.path).unwrap();
+        for name in ["plain", "gzip"] {
+            let read: ndarray::Array2<f64> = h5la::read(&file, name).unwrap();
+            assert!(read == values, "{name} with at most {rows:?} by {cols:?}");
+        }
+    }
+}
+
+/// `H5Dwrite_chunk` goes on reporting the old chunk's filter mask.
+#[test]
+fn a_chunk_that_skipped_its_filters_can_be_rewritten() {
+    use h5la::storage::{Array, Node, View};
+    let scratch = Scratch::new();
+    let file = File::create(&scratch.path).unwrap();
+    let builder = file.new_dataset::<u32>().chunk(100).shuffle().deflate(1).shape(100);
+    let (dataset, old) = (builder.create("values").unwrap(), [7u32; 100]);
+    // SAFETY: the origin has the dataset's rank, and the bytes are as many as stated.
+    let status = hdf5::sync::sync(|| unsafe {
+        let (id, bytes) = (dataset.id(), old.as_ptr().cast());
+        hdf5_metno_sys::h5d::H5Dwrite_chunk(id, 0, 0b11, &0, size_of_val(&old), bytes)
+    });
+    assert_eq!(status, 0);
+    drop(dataset);
+    let dataset = file.dataset("values").unwrap();
+
+    let (array, new) = (Array::open(Node::new(&dataset)).unwrap(), Vec::from_iter(0..100u32));
+    array.write(&[0], &View::from_slice(&new)).unwrap();
+    assert_eq!(array.to_vec::<u32>().unwrap(), new);
+    assert_eq!(dataset.read_raw::<u32>().unwrap(), new);
 }
 
 #[test]

@@ -4,6 +4,8 @@
 //! another while it has the lock.
 
 mod attribute;
+mod chunk_index;
+mod chunks;
 #[cfg(feature = "mpi")]
 mod collective;
 mod dataset;
@@ -30,6 +32,7 @@ use hdf5_metno as hdf5;
 use hdf5_metno_sys::h5::H5free_memory;
 use hdf5_metno_sys::h5i::{H5Idec_ref, H5Iinc_ref, hid_t};
 
+pub(crate) use self::chunk_index::ChunkPlace;
 #[cfg(feature = "mpi")]
 pub(crate) use self::collective::Access;
 pub(crate) use self::dataset::{Container, Rows, Window};

@@ -181,18 +181,51 @@ pub(super) unsafe fn copy_plane(
     }
     let crosses = outer.from.abs() < inner.from.abs() || outer.to.abs() < inner.to.abs();
     let block = if crosses && outer.len > 1 { BLOCK } else { inner.len.max(1) };
-    with_size!(size => for first in (0..inner.len).step_by(block) {
-        let end = inner.len.min(first + block);
-        for line in 0..outer.len as isize {
-            for index in first as isize..end as isize {
-                // SAFETY: by the caller's word.
-                unsafe {
-                    let from = from.offset(line * outer.from + index * inner.from);
-                    ptr::copy_nonoverlapping(from, to.offset(line * outer.to + index * inner.to), size);
+    macro_rules! for_each_element {
+        ($copy:expr) => {
+            for first in (0..inner.len).step_by(block) {
+                let end = inner.len.min(first + block);
+                for line in 0..outer.len as isize {
+                    for index in first as isize..end as isize {
+                        // SAFETY: by the caller's word.
+                        unsafe {
+                            let from = from.offset(line * outer.from + index * inner.from);
+                            $copy(from, to.offset(line * outer.to + index * inner.to), size);
+                        }
+                    }
                 }
             }
-        }
-    })
+        };
+    }
+    match size {
+        1 => for_each_element!(copy_exactly::<1>),
+        2 => for_each_element!(copy_exactly::<2>),
+        4 => for_each_element!(copy_exactly::<4>),
+        8 => for_each_element!(copy_exactly::<8>),
+        16 => for_each_element!(copy_exactly::<16>),
+        3 => for_each_element!(copy_both_ends::<2>),
+        5..8 => for_each_element!(copy_both_ends::<4>),
+        9..16 => for_each_element!(copy_both_ends::<8>),
+        17..=32 => for_each_element!(copy_both_ends::<16>),
+        33..=64 => for_each_element!(copy_both_ends::<32>),
+        _ => for_each_element!(ptr::copy_nonoverlapping),
+    }
+}
+
+#[inline(always)]
+unsafe fn copy_exactly<const N: usize>(from: *const u8, to: *mut u8, _size: usize) {
+    // SAFETY: the caller gives an element of `N` bytes.
+    unsafe { ptr::copy_nonoverlapping(from, to, N) }
+}
+
+/// Two moves that may overlap cost less than a call for a length that is not constant.
+#[inline(always)]
+unsafe fn copy_both_ends<const N: usize>(from: *const u8, to: *mut u8, size: usize) {
+    // SAFETY: the caller gives an element of `N` to `2 * N` bytes.
+    unsafe {
+        ptr::copy_nonoverlapping(from, to, N);
+        ptr::copy_nonoverlapping(from.add(size - N), to.add(size - N), N);
+    }
 }
 
 /// Copies the elements at every combination of byte offsets, with one table per axis and side.

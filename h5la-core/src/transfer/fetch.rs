@@ -6,20 +6,20 @@ use smallvec::SmallVec;
 
 use super::array::Home;
 use super::buffer::Scratch;
+use super::chunk_map::ChunkMap;
+use super::chunk_reader::ChunkReader;
 use super::convert::swap_bytes;
-use super::copy::copy;
 use super::filters::{Pipeline, Workspace, require_filters};
 use super::region::{Direction, Region};
 use super::tiles::{Cell, TILE_BYTES, Tile};
 use super::{Array, Buffer, Pick, View};
-use crate::error::Tuple;
 use crate::raw::{Bytes, Container, Layout, Rows, Window};
-use crate::{Dims, ElementType, Result};
+use crate::{ElementType, Result};
 
 /// The way to an array's tiles.
 pub(super) enum Fetcher<'a> {
     Region(Region),
-    Chunks(&'a Container, Pipeline, &'a [usize]),
+    Chunks(ChunkReader<'a>),
     Library(&'a Container),
     /// As `Library`, for a dataset whose elements are arrays.
     Items(&'a Container),
@@ -73,7 +73,7 @@ impl<'a> Fetcher<'a> {
                 }
                 Some(pipeline) => {
                     array.kept_chunks.iter().for_each(|kept| kept.begin_read());
-                    Self::Chunks(container, pipeline, chunk)
+                    Self::Chunks(ChunkReader { container, pipeline, chunk, map: None })
                 }
                 None => Self::Library(container),
             },
@@ -88,7 +88,7 @@ impl<'a> Fetcher<'a> {
         fast_axis: Option<usize>,
     ) -> SmallVec<[Cell; 4]> {
         match (self, array.layout()) {
-            (Self::Chunks(_, _, chunk), _) => Cell::chunks(chunk, true),
+            (Self::Chunks(reader), _) => Cell::chunks(reader.chunk, true),
             (Self::Items(_), _) => array.item_cells(picks),
             (Self::Library(container), _) if container.is_collective() => {
                 array.collective_cells(picks)
@@ -98,10 +98,18 @@ impl<'a> Fetcher<'a> {
         }
     }
 
+    /// Readies the fetcher for several threads, which will fetch this many tiles in all.
+    pub fn share(&mut self, array: &Array, tiles: usize) {
+        if let Self::Chunks(reader) = self {
+            // Any fault in the index is left for the chunks that are needed to meet.
+            reader.map = ChunkMap::new(array, tiles).ok().flatten();
+        }
+    }
+
     /// Roughly how many times longer than a copy a tile takes; zero if threads would only queue.
     pub fn cost(&self) -> usize {
         match self {
-            Self::Chunks(_, pipeline, _) => pipeline.cost(),
+            Self::Chunks(reader) => reader.pipeline.cost(),
             Self::Library(_) | Self::Items(_) => 0,
             _ => 1,
         }
@@ -128,9 +136,7 @@ impl<'a> Fetcher<'a> {
                 Self::Library(container) | Self::Items(container) => {
                     read_by_library(array, container, window, rows)?
                 }
-                Self::Chunks(container, pipeline, _) => {
-                    read_chunk(array, container, pipeline, window, rows, workspace)?
-                }
+                Self::Chunks(reader) => reader.read(array, window.origin, rows, workspace)?,
                 Self::Memory(_) => unreachable!("memory is viewed, not fetched"),
             }
             to_native_order(array, rows);
@@ -158,12 +164,13 @@ impl<'a> Fetcher<'a> {
                     return Ok(view);
                 }
                 // A file may declare vast chunks at no cost, so an absent one is not spelled out.
-                (Self::Chunks(container, ..), _)
-                    if bytes > 4 * TILE_BYTES && container.chunk_bytes(&tile.origin).is_none() =>
+                (Self::Chunks(reader), _)
+                    if bytes > 4 * TILE_BYTES
+                        && reader.container.chunk_bytes(&tile.origin).is_none() =>
                 {
                     let value =
                         Rows::single(state.tile.take(element.size())?.as_mut_ptr(), element.size());
-                    read_fill_value(array, container, &tile.origin, value)?;
+                    reader.read_fill_value(array, &tile.origin, value)?;
                     to_native_order(array, value);
                     return Ok(
                         View::packed(value.start, element.clone(), &[]).repeated(&tile.extent)
@@ -241,7 +248,10 @@ fn is_all_stored(array: &Array, container: &Container) -> bool {
         && container.stored_bytes() > 0
 }
 
-unsafe fn read_by_library(
+/// # Safety
+///
+/// `rows` is writable, exactly as large as the window, and used by nothing else.
+pub(super) unsafe fn read_by_library(
     array: &Array,
     container: &Container,
     window: Window,
@@ -261,69 +271,4 @@ unsafe fn read_by_library(
             .read(array.read_type(), (!is_everything).then_some(window), rows)
             .or_else(|failure| require_filters(array.filters()).and(Err(failure)))
     }
-}
-
-unsafe fn read_chunk(
-    array: &Array,
-    container: &Container,
-    pipeline: &Pipeline,
-    window: Window,
-    rows: Rows,
-    workspace: &mut Workspace,
-) -> Result<()> {
-    let mut stored = 0;
-    let is_verbatim = |len| pipeline.is_empty() && rows.count == 1 && len == rows.bytes;
-    let space_for = |len| {
-        stored = len;
-        if is_verbatim(len) { Ok(rows.start) } else { Ok(workspace.input(len)?.as_mut_ptr()) }
-    };
-    // SAFETY: the caller gives room for the chunk, and `Fetcher::new` meets the condition on filters.
-    let outcome = unsafe {
-        match container.read_chunk(window.origin, space_for) {
-            Ok(Some(_)) if is_verbatim(stored) => Ok(()),
-            Ok(Some(mask)) => pipeline.decode(workspace, stored, mask, rows),
-            Ok(None) => read_absent_chunk(array, container, window, rows, workspace),
-            Err(failure) => Err(failure),
-        }
-    };
-    outcome.map_err(|error| error.context(format_args!("the chunk at {}", Tuple(window.origin))))
-}
-
-/// libhdf5 knows the fill value, and tells a chunk that was never written from a broken index.
-unsafe fn read_fill_value(
-    array: &Array,
-    container: &Container,
-    origin: &[usize],
-    value: Rows,
-) -> Result<()> {
-    let corner: Dims = origin.iter().map(|_| 1).collect();
-    // SAFETY: the caller gives room for one element.
-    unsafe { read_by_library(array, container, Window { origin, extent: &corner }, value) }
-}
-
-unsafe fn read_absent_chunk(
-    array: &Array,
-    container: &Container,
-    window: Window,
-    rows: Rows,
-    workspace: &mut Workspace,
-) -> Result<()> {
-    let size = array.element_size();
-    let value = workspace.input(size)?.as_mut_ptr();
-    // SAFETY: `value` has room for one element, and the caller gives room for the chunk.
-    unsafe {
-        read_fill_value(array, container, window.origin, Rows::single(value, size))?;
-        let shape: Dims = [rows.count, rows.bytes / size][..].into();
-        let source = View::new(value, array.fetched_type(), shape.clone(), [0, 0][..].into());
-        copy(
-            &source,
-            &View::new(
-                rows.start,
-                array.fetched_type(),
-                shape,
-                [rows.pitch as isize, size as isize][..].into(),
-            ),
-        );
-    }
-    Ok(())
 }

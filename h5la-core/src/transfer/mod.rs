@@ -7,6 +7,8 @@
 mod append;
 mod array;
 mod buffer;
+mod chunk_map;
+mod chunk_reader;
 mod convert;
 mod copy;
 mod create;

@@ -10,7 +10,9 @@ use super::convert::Staging;
 use super::copy::copy_listed;
 use super::fetch::{FetchState, Fetcher};
 use super::tiles::{Selected, Tile, Tiles};
-use super::{Array, Buffer, Context, Converter, Indices, Pick, View, ViewMut, for_each};
+use super::{
+    Array, Buffer, Context, Converter, Indices, Pick, View, ViewMut, for_each, threads_for,
+};
 use crate::error::{Tuple, ensure};
 use crate::raw::Window;
 use crate::{Dims, Element, ElementType, Error, Result, limits};
@@ -20,6 +22,9 @@ pub(super) const DIRECT_ROW_BYTES: usize = 512;
 
 /// Below this, a second thread saves less than it takes to get at the file without libhdf5.
 const ONE_CALL_BYTES: usize = 2 << 20;
+
+/// With fewer tiles, threads seldom wait for each other at libhdf5's lock.
+const FEWEST_SHARED_TILES: usize = 8;
 
 #[derive(Default)]
 struct Worker {
@@ -230,7 +235,7 @@ impl Array {
             return Ok(());
         }
         let bytes = len.saturating_mul(self.element_size());
-        let fetcher = Fetcher::new(self, bytes)?;
+        let mut fetcher = Fetcher::new(self, bytes)?;
         let tiles = Tiles::new(picks, &fetcher.cells(self, picks, fast_axis));
         self.check_backing(bytes, tiles.count())?;
         // A tile may be far larger than the part of it that is selected.
@@ -242,6 +247,9 @@ impl Array {
             self.check_backing(fetched, 0)?;
         }
         let work = fetched.max(len.saturating_mul(target_size)).saturating_mul(fetcher.cost());
+        if tiles.count() >= FEWEST_SHARED_TILES && threads_for(work) > 1 {
+            fetcher.share(self, tiles.count());
+        }
         for_each(tiles.count(), work, &|worker, number| {
             task(&fetcher, number, &tiles.get(number), worker)
         })

@@ -89,19 +89,35 @@ impl Region {
                     rows,
                     run * run_bytes..(run + 1) * run_bytes,
                 )
-            }
-            .map_err(|cause| match direction {
-                Direction::Read => error!(Io, "cannot read the file: {cause}"),
-                Direction::Write => error!(Io, "cannot write the file: {cause}"),
-            })?;
+            }?;
         }
         Ok(())
     }
 }
 
 /// Moves the bytes `range` of `rows`, counted without the gaps, to or from `offset` in the file.
+///
+/// # Safety
+///
+/// `rows` has those bytes, and is writable if the direction is to read.
+pub(super) unsafe fn transfer_run(
+    file: &fs::File,
+    direction: Direction,
+    offset: u64,
+    rows: Rows,
+    range: std::ops::Range<usize>,
+) -> Result<()> {
+    // SAFETY: by the caller's word.
+    unsafe { call_until_moved(file, direction, offset, rows, range) }.map_err(|cause| {
+        match direction {
+            Direction::Read => error!(Io, "cannot read the file: {cause}"),
+            Direction::Write => error!(Io, "cannot write the file: {cause}"),
+        }
+    })
+}
+
 #[cfg(unix)]
-unsafe fn transfer_run(
+unsafe fn call_until_moved(
     file: &fs::File,
     direction: Direction,
     mut offset: u64,
@@ -147,7 +163,7 @@ unsafe fn transfer_run(
 
 /// Never called: libhdf5 lends its descriptor only on Unix.
 #[cfg(not(unix))]
-unsafe fn transfer_run(
+unsafe fn call_until_moved(
     _: &fs::File,
     _: Direction,
     _: u64,

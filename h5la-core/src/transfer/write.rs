@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::array::Home;
 use super::buffer::Scratch;
+use super::chunk_reader::ChunkReader;
 use super::convert::Staging;
-use super::fetch::Fetcher;
 use super::filters::{Pipeline, Workspace};
 use super::read::DIRECT_ROW_BYTES;
 use super::region::{Direction, Region};
@@ -221,6 +221,14 @@ impl Transfer<'_> {
         }
     }
 
+    /// Whether the stored chunk's writer left out a filter. Overwritten directly, such a chunk
+    /// keeps its filter mask in libhdf5's note of the last chunk (`H5D__chunk_direct_write`).
+    fn skipped_filters(&self, origin: &[usize], worker: &mut Worker) -> bool {
+        let room = |len| Ok(worker.workspace.input(len)?.as_mut_ptr());
+        // SAFETY: the workspace gives that much room, and only filtered datasets are asked.
+        matches!(unsafe { self.container.read_chunk(origin, room) }, Ok(Some(1..)))
+    }
+
     /// Encodes and writes the chunk that a tile lies in.
     fn store_chunk(
         &self,
@@ -239,9 +247,9 @@ impl Transfer<'_> {
         let (is_complete, is_whole) = (part.len() == inside, part.shape[..] == *chunk);
         let is_small = part.len() < View::len_of(chunk) / MERGED_SHARE;
         let awaits_more = !is_complete || (array.is_growing && !is_whole);
+        let is_merged = awaits_more && (is_small || (!is_complete && pipeline.is_empty()));
         if array.held_chunks.is_none()
-            && awaits_more
-            && (is_small || (!is_complete && pipeline.is_empty()))
+            && (is_merged || (!pipeline.is_empty() && self.skipped_filters(&origin, worker)))
         {
             return self.store(tile.window(), part, worker);
         }
@@ -271,11 +279,9 @@ impl Transfer<'_> {
         // SAFETY: the rows are initialised room for a chunk, which only this task uses.
         unsafe {
             if !is_complete && !is_loaded {
-                let (fetcher, window) = (
-                    Fetcher::Chunks(self.container, pipeline.clone(), chunk),
-                    Window { origin: &origin, extent: chunk },
-                );
-                fetcher.fetch_into(array, window, rows, &mut worker.workspace)?;
+                let (container, pipeline) = (self.container, pipeline.clone());
+                let reader = ChunkReader { container, pipeline, chunk, map: None };
+                reader.read(array, &origin, rows, &mut worker.workspace)?;
             } else if own.is_none() && !is_whole {
                 rows.zero();
             }
