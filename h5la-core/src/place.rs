@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::Result;
 use crate::error::ensure;
 use crate::raw::{Node, exclusively};
-use crate::replace::{FreeSpace, abandon_interrupted, free_strings, stored_bytes};
+use crate::replace::{FreeSpace, abandon_interrupted, free_strings, spare_name, stored_bytes};
 
 /// A name that an object is about to get.
 #[derive(Debug)]
@@ -115,10 +115,7 @@ impl Place {
             Some((path, last)) => (parent.open(&name[..=path.len()])?, last),
             None => (parent.clone(), name.as_str()),
         };
-        let mut aside = format!("{name}~");
-        while parent.contains(&aside)? {
-            aside.push('~');
-        }
+        let aside = spare_name(name, |name| parent.contains(name))?;
         let old = parent.find(name).ok().flatten();
         old.iter().try_for_each(abandon_interrupted)?;
         let old = old.filter(|_| !parent.is_shared());

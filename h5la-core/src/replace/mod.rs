@@ -14,16 +14,22 @@ use crate::raw::{Container, HeapString, Node, NodeKind, ObjectId, exclusively};
 use crate::transfer::Array;
 use crate::{Result, limits};
 
+/// A free name beside `name`, for one of two objects while they change places.
+pub(crate) fn spare_name(name: &str, is_taken: impl Fn(&str) -> Result<bool>) -> Result<String> {
+    let mut spare = format!("{name}~");
+    while is_taken(&spare)? {
+        spare.push('~');
+    }
+    Ok(spare)
+}
+
 /// Replaces an attribute with the one that `create` makes under the name that it is given.
 pub(crate) fn replace_attribute(
     owner: &Node,
     name: &str,
     create: impl FnOnce(&str) -> Result<()>,
 ) -> Result<()> {
-    let mut aside = format!("{name}~");
-    while owner.has_attribute(&aside)? {
-        aside.push('~');
-    }
+    let aside = spare_name(name, |name| owner.has_attribute(name))?;
     let strings = if owner.is_shared() { None } else { attribute_strings(owner, name).ok() };
     // Numbers lie in the owner's header, which keeps its own gaps. An open attribute can still be read.
     let strings = strings
