@@ -94,7 +94,7 @@ impl<'a> Fetcher<'a> {
                 array.collective_cells(picks)
             }
             (Self::Library(_), Layout::Chunked(chunk)) => Cell::chunks(chunk, false),
-            _ => Cell::slabs(&array.shape, picks, array.element_size(), fast_axis, true),
+            _ => Cell::slabs(&array.shape, picks, array.element_size(), fast_axis, Direction::Read),
         }
     }
 

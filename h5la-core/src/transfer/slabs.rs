@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::region::Direction;
 use super::tiles::Cell;
 use super::{Array, Pick, View};
 use crate::raw::Layout;
@@ -34,7 +35,7 @@ impl Array {
         let size = View::len_of(item).saturating_mul(self.element_size());
         let mut cells = match self.layout() {
             Layout::Chunked(chunk) => Cell::chunks(chunk, false),
-            _ => Cell::slabs(shape, picks, size, None, true),
+            _ => Cell::slabs(shape, picks, size, None, Direction::Read),
         };
         cells.extend(Cell::chunks(item, true));
         cells

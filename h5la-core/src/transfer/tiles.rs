@@ -5,6 +5,7 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::pick::{Pick, Run};
+use super::region::Direction;
 use crate::Dims;
 use crate::raw::Window;
 
@@ -42,26 +43,24 @@ impl Cell {
     }
 
     /// Cells for values that lie in row-major order. `fast_axis` is that of the memory side.
-    /// With `read_gaps`, tiles may cover indices that are not selected.
+    /// Tiles for reading may cover indices that are not selected.
     pub fn slabs(
         shape: &[usize],
         picks: &[Pick],
         size: usize,
         fast_axis: Option<usize>,
-        read_gaps: bool,
+        direction: Direction,
     ) -> SmallVec<[Self; 4]> {
         let mut cells: SmallVec<[Self; 4]> =
             smallvec![Self { extent: 1, whole: false, widest_gap: 0 }; shape.len()];
         let across = fast_axis.filter(|&axis| axis + 1 < shape.len());
-        let depth =
-            across.map_or(1, |axis| (TRANSPOSED_DEPTH_BYTES / size).clamp(1, picks[axis].len()));
         let bytes = picks.iter().fold(size, |bytes, pick| bytes.saturating_mul(pick.len()));
         let usual = (bytes / FEWEST_TILES).clamp(TILE_BYTES, LARGE_TILE_BYTES);
-        let tile_bytes = across.map_or(usual, |axis| {
-            let rows = shape[axis + 1..]
-                .iter()
-                .fold(depth * size, |bytes, &len| bytes.saturating_mul(len));
-            rows.clamp(2 * usual, TRANSPOSED_TILE_BYTES)
+        let (depth, tile_bytes) = across.map_or((1, usual), |axis| {
+            let row = shape[axis + 1..].iter().fold(size, |bytes, &len| bytes.saturating_mul(len));
+            let (depth, most) = transposed_depth(row, size, direction);
+            let depth = depth.clamp(1, picks[axis].len());
+            (depth, row.saturating_mul(depth).clamp(2 * usual, most))
         });
         let (mut room, mut stride) = ((tile_bytes / size / depth).max(1), size);
         for axis in (0..shape.len()).rev() {
@@ -72,7 +71,7 @@ impl Cell {
             let is_cheap = line <= GAP_BYTES
                 || (shape[axis] <= room
                     && is_spread(&picks[axis], shape[axis], GAP_BYTES / stride));
-            let whole = read_gaps && axis > 0 && is_cheap;
+            let whole = direction == Direction::Read && axis > 0 && is_cheap;
             let span = if whole { shape[axis] } else { picks[axis].bounds().len() };
             // An axis that fits is never cut, wherever its selection starts.
             let extent = if span <= room || whole {
@@ -90,6 +89,21 @@ impl Cell {
             (room, stride) = ((room / span.min(extent)).max(1), line);
         }
         cells
+    }
+}
+
+/// How many of the file's rows, of `row` bytes each, a transposed tile spans, and its most bytes.
+///
+/// Linux caches one long write in far fewer pieces than many short ones. So for writing, a tile is
+/// as shallow as a cache line and twice as large, if it then holds whole rows.
+fn transposed_depth(row: usize, size: usize, direction: Direction) -> (usize, usize) {
+    let (deepest, line) = (TRANSPOSED_DEPTH_BYTES / size, (CACHE_LINE / size).max(1));
+    let whole_rows = |bytes: usize| bytes / row.max(1) / line * line;
+    match direction {
+        Direction::Write if whole_rows(2 * TRANSPOSED_TILE_BYTES) > 0 => {
+            (whole_rows(TRANSPOSED_TILE_BYTES).max(line).min(deepest), 2 * TRANSPOSED_TILE_BYTES)
+        }
+        _ => (deepest, TRANSPOSED_TILE_BYTES),
     }
 }
 

@@ -68,12 +68,33 @@ unsafe fn by_squares<const SIZE: usize, const SIDE: usize>(
             [(0..outer_done, inner_done..inner.len), (outer_done..outer.len, 0..inner.len)]
         {
             let (from, to) = at(o.start, i.start);
-            copy_plane(
-                from,
-                to,
-                [Axis { len: o.len(), ..outer }, Axis { len: i.len(), ..inner }],
-                SIZE,
-            );
+            let strip = [Axis { len: o.len(), ..outer }, Axis { len: i.len(), ..inner }];
+            by_single_squares::<SIZE, SIDE>(from, to, strip);
+        }
+    }
+}
+
+/// For a strip that is narrower than a block. The last square goes over part of the one before again.
+unsafe fn by_single_squares<const SIZE: usize, const SIDE: usize>(
+    from: *const u8,
+    to: *mut u8,
+    [outer, inner]: [Axis; 2],
+) {
+    // Wide elements move as fast one by one.
+    if SIDE < 8 || outer.len.min(inner.len) < SIDE {
+        // SAFETY: by the caller's word.
+        return unsafe { copy_plane(from, to, [outer, inner], SIZE) };
+    }
+    let starts = |len: usize| (0..len).step_by(SIDE).map(move |start| start.min(len - SIDE));
+    for long in starts(outer.len.max(inner.len)) {
+        for short in starts(outer.len.min(inner.len)) {
+            let (o, i) = if outer.len >= inner.len { (long, short) } else { (short, long) };
+            // SAFETY: the square lies within the strip.
+            unsafe {
+                let from = from.add(o * SIZE).offset(i as isize * inner.from);
+                let to = to.add(i * SIZE).offset(o as isize * outer.to);
+                square::<SIZE, SIDE>(from, inner.from, to, outer.to);
+            }
         }
     }
 }

@@ -124,7 +124,7 @@ impl Transfer<'_> {
                 &picks,
                 array.element_size(),
                 source.fastest_axis(),
-                false,
+                Direction::Write,
             ),
         };
         let tiles = Tiles::new(&picks, &cells);
