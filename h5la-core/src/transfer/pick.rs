@@ -121,7 +121,7 @@ pub(crate) enum Pick {
         len: usize,
     },
     /// Two or more runs, none empty, in the order of the result.
-    Runs(Arc<[Run]>),
+    Runs(Arc<Vec<Run>>),
 }
 
 impl Pick {
@@ -134,8 +134,10 @@ impl Pick {
     }
 
     pub fn from_ranges(ranges: impl IntoIterator<Item = Range<usize>>) -> Self {
-        let (mut runs, mut to) = (Vec::<Run>::new(), 0);
-        for range in ranges.into_iter().filter(|range| !range.is_empty()) {
+        let (ranges, mut runs, mut to) = (ranges.into_iter(), Vec::<Run>::new(), 0);
+        // This is only a guess, so no room for it is no error.
+        let _ = super::reserve(&mut runs, ranges.size_hint().0);
+        for range in ranges.filter(|range| !range.is_empty()) {
             match runs.last_mut() {
                 Some(last) if last.from + last.len == range.start => last.len += range.len(),
                 _ => runs.push(Run { from: range.start, to, len: range.len() }),
@@ -198,6 +200,7 @@ impl Pick {
     pub fn part(&self, positions: Range<usize>) -> Self {
         match *self {
             _ if positions.is_empty() => Self::range(0..0),
+            Self::Runs(_) if positions.len() == self.len() => self.clone(),
             Self::Stepped { start, step, .. } => {
                 let (start, len) = (start + positions.start * step, positions.len());
                 Self::Stepped { start, step: if len > 1 { step } else { 1 }, len }

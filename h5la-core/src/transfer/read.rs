@@ -9,6 +9,7 @@ use super::buffer::Scratch;
 use super::convert::Staging;
 use super::copy::copy_listed;
 use super::fetch::{FetchState, Fetcher};
+use super::runs::copy_runs;
 use super::tiles::{Selected, Tile, Tiles};
 use super::{
     Array, Buffer, Context, Converter, Indices, Pick, View, ViewMut, for_each, threads_for,
@@ -309,6 +310,13 @@ impl Array {
                 return converter
                     .convert(&selection, &part, &mut worker.staging)
                     .map_err(|error| in_result(error, tile));
+            }
+            if let [Selected::Listed(runs)] = tile.selected[..]
+                && data.is_packed()
+                && target.is_packed()
+            {
+                let scratch = [&mut worker.gathered, &mut worker.converted];
+                return copy_runs(&data, tile.origin[0], runs, converter, target, scratch);
             }
             let packed = pack(
                 data,

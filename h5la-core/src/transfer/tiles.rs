@@ -192,7 +192,8 @@ fn cut_runs(runs: &[Run], cell: Cell) -> (Vec<Run>, Vec<Segment>) {
             (from, to, len) = (from + piece, to + piece, len - piece);
         }
     }
-    pieces.sort_unstable_by_key(|piece| piece.from);
+    let bits = usize::BITS - pieces.iter().fold(0, |all, piece| all | piece.from).leading_zeros();
+    super::radix_sort(&mut pieces, |piece| piece.from as u64, 0..bits, &mut Vec::new());
     let mut segments = Vec::<Segment>::new();
     for (number, piece) in pieces.iter().enumerate() {
         let end = piece.from + piece.len;
