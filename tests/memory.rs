@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use common::Scratch;
 use h5la::mapper::ContiguousMut;
-use h5la::{File, Order, Read, ReadOptions, Write, WriteOptions};
+use h5la::{Export, File, Format, Order, Read, ReadOptions, Write, WriteOptions};
 use nalgebra::DMatrix;
 use ndarray::Array2;
 use sprs::CsMat;
@@ -96,6 +96,22 @@ fn memory_stays_within_its_bounds() {
                 .try_for_each(|block| block.map(drop))
         });
     }
+
+    h5la::write(
+        &file,
+        "lane",
+        &sprs::CsVec::new(1 << 21, (0..1 << 21).collect(), vec![1.0; 1 << 21]),
+    )
+    .unwrap();
+    let ends = |len: usize| ReadOptions::new().rows([len - 1, 0]);
+    needs_under(2 * BLOCKWISE, "a long lane", || {
+        ends(1 << 21).read::<CsMat<f64>, _>(&file, "lane")
+    });
+    let loom = Scratch::new();
+    Export::new(Format::Loom).write(&loom.path, &Array2::<f32>::ones([1, cols])).unwrap();
+    let (loom, graph) = (File::open_rw(&loom.path).unwrap(), "col_graphs/all");
+    h5la::write(&loom, graph, &Array2::<f32>::ones([cols; 2])).unwrap();
+    needs_under(BLOCKWISE, "triplets", || ends(cols).read::<CsMat<f64>, _>(&loom, graph));
 
     WriteOptions::new().gzip(1).write(&file, "identity", &Array2::<f64>::eye(2000)).unwrap();
     needs_under(BLOCKWISE, "dense as sparse", || h5la::read::<CsMat<f64>, _>(&file, "identity"));

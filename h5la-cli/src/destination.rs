@@ -57,8 +57,8 @@ impl Destination {
     }
 
     /// Where to keep data that is needed only meanwhile.
-    pub fn scratch(&self) -> PathBuf {
-        self.folder.path().join("scratch")
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
     }
 
     /// Moves the finished file into its place.

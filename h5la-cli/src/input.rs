@@ -122,13 +122,15 @@ impl Input {
     }
 
     fn main_path(&self, option: &str) -> Result<String> {
+        if let Ok(main) = self.options.main_matrix(&self.file) {
+            return Ok(main);
+        }
         let (contents, file) = (self.contents()?, &self.path);
-        match (&contents.listing.main, &contents.paths()[..], contents.listing.problems.first()) {
-            (Some(main), ..) => Ok(main.clone()),
-            (None, [only], None) => Ok((*only).to_owned()),
-            (None, [], None) => bail!("{file:?} holds no matrix"),
-            (None, [], Some((_, problem))) => Err(problem.clone().into()),
-            (None, paths, _) => {
+        match (&contents.paths()[..], contents.listing.problems.first()) {
+            ([only], None) => Ok((*only).to_owned()),
+            ([], None) => bail!("{file:?} holds no matrix"),
+            ([], Some((_, problem))) => Err(problem.clone().into()),
+            (paths, _) => {
                 bail!("{file:?} has no main matrix; give {option}, one of {}", text::some_of(paths))
             }
         }

@@ -59,6 +59,14 @@ impl Bar {
         self.0.iter().for_each(|bar| bar.set_position((fraction * Self::STEPS as f64) as u64));
     }
 
+    /// Takes the bar off the screen while `print` runs.
+    pub fn hiding<T>(&self, print: impl FnOnce() -> T) -> T {
+        match &self.0 {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
+
     /// Options with which a read moves the bar.
     pub fn following(&self, options: &ReadOptions) -> ReadOptions {
         let Some(bar) = self.0.as_ref().map(ProgressBar::downgrade) else { return options.clone() };

@@ -10,6 +10,7 @@ mod fast_paths;
 mod filters;
 mod index_limits;
 mod lanes;
+mod large_sparse;
 mod mapped;
 mod model;
 mod names;

@@ -65,7 +65,7 @@ fn copy_through_scratch<T: Element + Default>(
     let (scratch, axis, mut parts) = (sink.scratch()?, sink.axis(), Vec::new());
     // The axis is the first or the last, and the slowest in each part and block.
     let order = if axis == 0 { Order::RowMajor } else { Order::ColumnMajor };
-    for tile in sink.first_pass(&source.options).tiles(source.file, source.path, BLOCK_VALUES)? {
+    for tile in sink.following(&source.options).tiles(source.file, source.path, BLOCK_VALUES)? {
         let (ranges, tile): (_, ArrayD<T>) = tile?;
         let written =
             WriteOptions::new().order(order).write(&scratch, &parts.len().to_string(), &tile);

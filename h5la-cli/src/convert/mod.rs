@@ -2,7 +2,6 @@
 
 mod dense;
 mod leftovers;
-mod sparse;
 mod stream;
 mod target;
 

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, bail, ensure};
 use h5la::{
     Annotations, Complex, Element, ElementType, Export, ExportWriter, File, Info, Kind,
-    ReadOptions, Write, f16,
+    Orientation, ReadOptions, Write, f16,
 };
 use ndarray::Array2;
+use sprs::CsMat;
 
-use super::{dense, sparse};
+use super::dense;
 use crate::destination::Destination;
 use crate::input::Input;
 use crate::terminal::Bar;
@@ -91,8 +92,16 @@ impl<'a> Source<'a> {
     fn copy<T: Element + Default>(&self, sink: &mut Sink) -> Result<()> {
         match self.info.kind {
             Kind::Dense(order) => dense::copy::<T>(self, order, sink),
-            Kind::Sparse { .. } => sparse::copy::<T>(self, sink),
+            Kind::Sparse { .. } => self.copy_sparse::<T>(sink),
         }
+    }
+
+    fn copy_sparse<T: Element>(&self, sink: &mut Sink) -> Result<()> {
+        let orientation = [Orientation::Rows, Orientation::Columns][sink.axis()];
+        let options = sink.following(&self.options).scratch_folder(sink.destination.folder());
+        options
+            .sparse_tiles::<CsMat<T>, _>(self.file, self.path, orientation, BLOCK_VALUES)?
+            .try_for_each(|tile| sink.writer.append(&tile?.1).map_err(|error| sink.failure(error)))
     }
 }
 
@@ -143,14 +152,15 @@ impl<'a> Sink<'a> {
         Ok(())
     }
 
-    /// A file for a source that is stored across the axis. Each block would need a pass over all
+    /// A file for a dense source that is stored across the axis. Each block would need a pass over all
     /// of such a source, so one pass first copies it here, in parts that run along the axis.
     pub fn scratch(&self) -> Result<File> {
-        File::create(self.destination.scratch()).map_err(|error| self.failure(error.into()))
+        File::create(self.destination.folder().join("scratch"))
+            .map_err(|error| self.failure(error.into()))
     }
 
-    /// Options with which that first pass shows its progress.
-    pub fn first_pass(&self, options: &ReadOptions) -> ReadOptions {
+    /// Options with which a pass over the source shows its progress.
+    pub fn following(&self, options: &ReadOptions) -> ReadOptions {
         self.bar.following(options)
     }
 

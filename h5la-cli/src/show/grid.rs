@@ -2,9 +2,6 @@
 
 use std::ops::Range;
 
-/// The most bins along an axis.
-const BINS: usize = 1024;
-
 #[derive(Clone, Copy, Default)]
 pub struct Bin {
     /// The sum of the finite values, divided by [`Bin::SCALE`].
@@ -19,6 +16,12 @@ impl Bin {
 
     #[inline]
     fn add(&mut self, values: &[f64]) {
+        // A NaN or an infinity would show in the sum.
+        let sum: f64 = values.iter().map(|value| value / Self::SCALE).sum();
+        if sum.is_finite() {
+            *self = Self { sum: self.sum + sum, count: self.count + values.len() as u64 };
+            return;
+        }
         let finite = values.iter().filter(|value| value.is_finite());
         *self = finite.fold(*self, |bin, value| Self {
             sum: bin.sum + value / Self::SCALE,
@@ -54,9 +57,10 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// A grid for a matrix that is not empty.
-    pub fn new(shape: [usize; 2]) -> Self {
-        let shifts = shape.map(|len| len.div_ceil(BINS).next_power_of_two().ilog2());
+    /// A grid for a matrix that is not empty, with at most `bins` down and across.
+    pub fn new(shape: [usize; 2], bins: [usize; 2]) -> Self {
+        let shifts =
+            [0, 1].map(|axis| shape[axis].div_ceil(bins[axis]).next_power_of_two().ilog2());
         let counts = [0, 1].map(|axis| shape[axis].div_ceil(1 << shifts[axis]));
         Self { shape, shifts, counts, bins: vec![Bin::default(); counts[0] * counts[1]] }
     }

@@ -63,7 +63,7 @@ fn show_matrix(
     if !is_numeric {
         return Ok(());
     }
-    let survey = Survey::of(input, path, info)?;
+    let survey = Survey::of(input, path, info, Picture::bins(png.is_some()))?;
     section(output, survey.lines())?;
     let picture = Picture::of(&survey);
     section(output, picture.lines(terminal::width(), console::colors_enabled()))?;

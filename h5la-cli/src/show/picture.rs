@@ -35,6 +35,11 @@ impl<'a> Picture<'a> {
         Self { grid: &survey.grid, is_spy: survey.is_sparse }
     }
 
+    /// How many bins the pictures need. A terminal's pixel has a few, so that its edges lie about right.
+    pub fn bins(is_saved: bool) -> [usize; 2] {
+        if is_saved { PNG_PIXELS } else { TERMINAL_PIXELS.map(|pixels| 4 * pixels) }
+    }
+
     /// The height and width within `room` that have the matrix's proportions, as far as `aspects`,
     /// the least and the greatest ratio of width to height, allow.
     fn fit(&self, room: [usize; 2], aspects: [f64; 2]) -> [f64; 2] {

@@ -44,14 +44,14 @@ fn read_ahead<T: Send>(
 
 impl Survey {
     /// Reads a matrix of numbers that is not empty. A complex number counts as its magnitude.
-    pub fn of(input: &Input, path: &str, info: &Info) -> Result<Self> {
+    pub fn of(input: &Input, path: &str, info: &Info, bins: [usize; 2]) -> Result<Self> {
         let plane = match info.shape[..] {
             [] => [1, 1],
             [len] => [1, len],
             [rows, columns, ..] => [rows, columns],
         };
         let mut survey = Self {
-            grid: Grid::new(plane),
+            grid: Grid::new(plane, bins),
             is_sparse: matches!(info.kind, Kind::Sparse { .. }),
             is_complex: info.element.complex_part().is_some(),
             places: info.shape.iter().map(|&len| len as f64).product(),

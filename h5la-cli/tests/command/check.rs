@@ -1,4 +1,5 @@
 use h5la::{H5Vec, WriteOptions};
+use sprs::CsMat;
 
 use crate::support::{Folder, counts, with_counts};
 
@@ -6,6 +7,26 @@ use crate::support::{Folder, counts, with_counts};
 fn passes_a_sound_file() {
     let run = with_counts().run(&["check", "in.h5"]).succeeds();
     assert_eq!(run.lines(), ["ok /matrix", "1 object checked, no faults"]);
+}
+
+#[test]
+fn annotations_that_matrices_share_fail_each_of_them() {
+    let folder = with_counts();
+    for (name, table) in [("a.h5ad", "obs/_index"), ("a.loom", "col_attrs/CellID")] {
+        folder.run(&["convert", "in.h5", name]).succeeds();
+        let file = folder.open_rw(name);
+        let main = h5la::main_matrix(&file).unwrap();
+        h5la::write(&file, "layers/copy", &h5la::read::<CsMat<i32>, _>(&file, &main).unwrap())
+            .unwrap();
+        file.unlink(table).unwrap();
+        file.new_dataset_builder().with_data(&[1, 2]).create(table).unwrap();
+        drop(file);
+        let lines = folder.run(&["check", name]).fails("2 of 2 objects").lines();
+        for path in [&main, "/layers/copy"] {
+            let start = format!("FAIL {path}: expected 30 values");
+            assert!(lines.iter().any(|line| line.starts_with(&start)), "{start}{lines:#?}");
+        }
+    }
 }
 
 #[test]

@@ -155,10 +155,10 @@ fn keeps_types_and_ranks() {
 
 #[test]
 fn streams_a_sparse_matrix_along_and_across_its_lanes() {
-    // Over two million entries, most of them in the first columns.
+    // Over four million entries, most of them in the first columns.
     let (folder, mut pointers, mut indices) = (Folder::new(), vec![0], Vec::new());
     for column in 0..3000 {
-        indices.extend((column % 3..3000).step_by(if column < 800 { 1 } else { 500 }));
+        indices.extend((column % 3..3000).step_by(if column < 1500 { 1 } else { 500 }));
         pointers.push(indices.len());
     }
     let values = (0..indices.len() as u32).collect();

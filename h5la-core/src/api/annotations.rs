@@ -2,10 +2,10 @@
 
 use super::ReadOptions;
 use crate::error::{ensure, error};
-use crate::formats::{self, Table};
+use crate::formats::{self, Format, Stored, Table};
 use crate::raw::Node;
 use crate::transfer::Pick;
-use crate::{Column, Group, Labels, Result};
+use crate::{Column, Error, ErrorKind, Group, Labels, Result};
 
 /// The names of the rows of the matrix `name`, if its format has them.
 pub fn row_names(parent: &Group, name: &str) -> Result<Option<Vec<String>>> {
@@ -38,6 +38,12 @@ pub struct Annotations {
 }
 
 impl Annotations {
+    /// Those of all of an axis of the matrix as it is stored.
+    pub(super) fn new(matrix: &Node, format: Format, axis: usize, extent: usize) -> Result<Self> {
+        let table = formats::table(matrix, format, axis)?;
+        Ok(Self { matrix: matrix.clone(), table, extent, pick: Pick::all(extent) })
+    }
+
     /// The keys of the annotations, as the file spells them. That of the names is among them.
     pub fn keys(&self) -> Vec<&str> {
         self.table.keys().collect()
@@ -56,18 +62,25 @@ impl Annotations {
 
     /// Reads one annotation.
     pub fn column(&self, key: &str) -> Result<Column> {
-        let read = || {
-            let missing = || error!(NotFound, "no annotation {key:?} is among {:?}", self.keys());
-            let column = self.table.load(key).ok_or_else(missing)??;
-            let (expected, found) = (self.extent, column.len());
-            ensure!(
-                found == expected,
-                Corrupt,
-                "expected {expected} values in {key:?}, found {found}"
-            );
-            Ok(column.picked(&self.pick))
+        self.load(key).map_err(|error| self.matrix.locate("", error))
+    }
+
+    fn load(&self, key: &str) -> Result<Column> {
+        let missing = || error!(NotFound, "no annotation {key:?} is among {:?}", self.keys());
+        let column = self.table.load(key).ok_or_else(missing)??;
+        let (expected, found) = (self.extent, column.len());
+        ensure!(found == expected, Corrupt, "expected {expected} values in {key:?}, found {found}");
+        Ok(column.picked(&self.pick))
+    }
+
+    /// The first fault of the labels, and that of each other annotation. They do not name the matrix.
+    pub(super) fn faults(&self) -> Vec<Error> {
+        let is_fault = |error: &Error| {
+            !matches!(error.kind(), ErrorKind::Type | ErrorKind::Shape | ErrorKind::Unsupported)
         };
-        read().map_err(|error| self.matrix.locate("", error))
+        let of_labels = self.table.roles.iter().flatten().find_map(|key| self.load(key).err());
+        let others = self.other_keys().into_iter().filter_map(|key| self.load(key).err());
+        of_labels.into_iter().chain(others.filter(is_fault)).collect()
     }
 
     /// Reads the names, if there are any. Numbers that serve as names are spelled out.
@@ -109,18 +122,22 @@ impl ReadOptions {
 
     fn annotations(&self, parent: &Group, name: &str, axis: usize) -> Result<Annotations> {
         self.with_object(parent, name, |object| {
-            let ((format, stored), matrix) = (object.describe()?, object.node()?.clone());
-            let mut shape = stored.shape();
-            while shape.len() < 2 {
-                shape.insert(if stored.is_row() { 0 } else { shape.len() }, 1);
+            let (format, stored) = object.describe()?;
+            let (own_axis, extent) = self.annotated_axis(&stored, axis);
+            let mut annotations = Annotations::new(object.node()?, format, own_axis, extent)?;
+            if let Some(Some(indices)) = self.requests.get(axis) {
+                annotations.pick = indices.resolve(extent)?;
             }
-            let own_axis = if self.transposed { shape.len() - 1 - axis } else { axis };
-            let (table, extent) = (formats::table(&matrix, format, own_axis)?, shape[axis]);
-            let pick = match self.requests.get(axis) {
-                Some(Some(indices)) => indices.resolve(extent)?,
-                _ => Pick::all(extent),
-            };
-            Ok(Annotations { matrix, table, extent, pick })
+            Ok(annotations)
         })
+    }
+
+    /// Which axis this is before any transposition, and its extent.
+    pub(super) fn annotated_axis(&self, stored: &Stored, axis: usize) -> (usize, usize) {
+        let mut shape = stored.shape();
+        while shape.len() < 2 {
+            shape.insert(if stored.is_row() { 0 } else { shape.len() }, 1);
+        }
+        (if self.transposed { shape.len() - 1 - axis } else { axis }, shape[axis])
     }
 }

@@ -117,7 +117,9 @@ impl ReadOptions {
                     if sparse.orientation() != Some(along(axis)) =>
                 {
                     let picks = [picks[0].clone(), picks[1].clone()];
-                    Some(Windows::new(sparse, picks, along(axis), block_len, element, self.lossy)?)
+                    let (blocks, folder) =
+                        ((along(axis), block_len), self.scratch_folder.as_deref());
+                    Some(Windows::new(sparse, picks, blocks, (element, self.lossy), folder)?)
                 }
                 _ => None,
             };
@@ -157,7 +159,7 @@ impl Cursor {
             && self.window.as_ref().is_none_or(|(held, _)| held.end < range.end)
         {
             self.window = None;
-            let (held, matrix) = windows.read(range.start)?;
+            let (held, matrix) = windows.read(range.start, None)?;
             self.window = Some((held, Stored::Sparse(StoredSparse::in_memory(matrix)?)));
         }
         let block = match &self.window {

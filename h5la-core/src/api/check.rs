@@ -1,12 +1,15 @@
 //! Reading all of a matrix only to find its faults.
 
-use super::{Object, ReadOptions};
+use std::collections::HashMap;
+
+use super::{Annotations, Object, ReadOptions};
 use crate::dense::Form;
-use crate::formats::Stored;
+use crate::formats::{self, Format, Stored};
 use crate::mapper::SparseForm;
+use crate::raw::Node;
 use crate::sparse::IndexTypes;
 use crate::transfer::Buffer;
-use crate::{ElementType, Group, Order, Result};
+use crate::{ElementType, Error, Group, Order, Result};
 
 /// Reads all of a matrix, in bounded memory, and returns the first fault that a read would meet.
 ///
@@ -22,15 +25,65 @@ pub fn check(parent: &Group, name: &str) -> Result<()> {
     ReadOptions::new().check(parent, name)
 }
 
+/// By where the annotations are, and how long they should be.
+type SharedFaults = HashMap<(String, usize), Vec<Error>>;
+
 impl ReadOptions {
     /// As [`check`], with these options. Selections play no part.
     pub fn check(&self, parent: &Group, name: &str) -> Result<()> {
+        self.with_object(parent, name, |object| {
+            self.check_values(object.node()?, object.describe()?.1)
+        })
+    }
+
+    /// Gives for each matrix what [`check`](Self::check) finds, and then the faults of its rows' and
+    /// columns' annotations. Those that several matrices share are read once. An annotation of a
+    /// type that h5la does not read, such as a nested table, is no fault.
+    pub fn faults<'a>(
+        &'a self,
+        parent: &'a Group,
+        names: impl IntoIterator<Item = impl AsRef<str>> + 'a,
+    ) -> impl Iterator<Item = Vec<Error>> + 'a {
+        let mut shared = SharedFaults::new();
+        names.into_iter().map(move |name| {
+            let found = self.with_object(parent, name.as_ref(), |object| {
+                let (node, (format, stored)) = (object.node()?, object.describe()?);
+                let mut faults = Vec::from_iter(self.check_values(node, stored.clone()).err());
+                for axis in [0, 1] {
+                    let found = self.annotation_faults(node, (format, &stored), axis, &mut shared);
+                    faults.extend(found.unwrap_or_else(|error| vec![error]));
+                }
+                Ok(faults.into_iter().map(|fault| node.locate("", fault)).collect())
+            });
+            found.unwrap_or_else(|error| vec![error])
+        })
+    }
+
+    fn annotation_faults(
+        &self,
+        matrix: &Node,
+        (format, stored): (Format, &Stored),
+        axis: usize,
+        shared: &mut SharedFaults,
+    ) -> Result<Vec<Error>> {
+        let (axis, extent) = self.annotated_axis(stored, axis);
+        let key = formats::shared_table(matrix, format, axis)?.map(|path| (path, extent));
+        if let Some(faults) = key.as_ref().and_then(|key| shared.get(key)) {
+            return Ok(faults.clone());
+        }
+        let faults = Annotations::new(matrix, format, axis, extent)?.faults();
+        shared.extend(key.map(|key| (key, faults.clone())));
+        Ok(faults)
+    }
+
+    fn check_values(&self, node: &Node, stored: Stored) -> Result<()> {
         const TILE_BYTES: usize = 16 << 20;
-        let element = self.inspect(parent, name)?.element;
-        let mut cursor = self.tile_cursor(parent, name, TILE_BYTES / element.size().max(8))?;
+        let element = stored.values().element_type().clone();
         let (is_sparse, any) =
-            (matches!(cursor.stored, Stored::Sparse(_)), Form::array(Order::RowMajor, None));
-        let types = IndexTypes::working(cursor.stored.shape().into_iter().max().unwrap_or(0));
+            (matches!(stored, Stored::Sparse(_)), Form::array(Order::RowMajor, None));
+        let types = IndexTypes::working(stored.shape().into_iter().max().unwrap_or(0));
+        let values = TILE_BYTES / element.size().max(8);
+        let mut cursor = self.tile_cursor(node, stored, None, None, values)?;
         let read = |object: &Object, shape: &[usize]| match &element {
             _ if is_sparse => {
                 object.compressed(SparseForm::Either, types.clone(), element.clone()).map(drop)

@@ -29,23 +29,7 @@ pub fn list(parent: &Group) -> Result<Listing> {
 /// The path of a file's main matrix: see [`Listing::main`]. Where there is none, the error lists
 /// the candidates.
 pub fn main_matrix(parent: &Group) -> Result<String> {
-    if let Some(main) = main_by_format(&Node::new(parent), &ReadOptions::new()) {
-        return Ok(main);
-    }
-    let Listing { main, matrices, problems, .. } = list(parent)?;
-    main.ok_or_else(|| {
-        const SHOWN: usize = 10;
-        let paths: Vec<&str> = matrices.iter().take(SHOWN).map(|entry| &*entry.path).collect();
-        let fault = match (matrices.len(), problems.into_iter().next()) {
-            (0, Some((_, problem))) => problem,
-            (0, None) => error!(NotFound, "there is no matrix"),
-            (count, _) => error!(
-                Ambiguous,
-                "none of the {count} matrices is the main one; name one, such as {paths:?}"
-            ),
-        };
-        Node::new(parent).locate("", fault)
-    })
+    ReadOptions::new().main_matrix(parent)
 }
 
 /// What [`list`] finds. Paths are absolute, and each list is sorted by them.
@@ -81,6 +65,29 @@ impl ReadOptions {
     /// As [`list`], with these options. Selections play no part.
     pub fn list(&self, parent: &Group) -> Result<Listing> {
         self.list_except(parent, |_| false)
+    }
+
+    /// As [`main_matrix`], with these options.
+    pub fn main_matrix(&self, parent: &Group) -> Result<String> {
+        if let Some(main) =
+            main_by_format(&Node::new(parent).allow_external(self.allow_external), self)
+        {
+            return Ok(main);
+        }
+        let Listing { main, matrices, problems, .. } = self.list(parent)?;
+        main.ok_or_else(|| {
+            const SHOWN: usize = 10;
+            let paths: Vec<&str> = matrices.iter().take(SHOWN).map(|entry| &*entry.path).collect();
+            let fault = match (matrices.len(), problems.into_iter().next()) {
+                (0, Some((_, problem))) => problem,
+                (0, None) => error!(NotFound, "there is no matrix"),
+                (count, _) => error!(
+                    Ambiguous,
+                    "none of the {count} matrices is the main one; name one, such as {paths:?}"
+                ),
+            };
+            Node::new(parent).locate("", fault)
+        })
     }
 
     /// As [`list`](Self::list), but a group for which `is_opaque` holds is not searched, and counts

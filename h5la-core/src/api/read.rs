@@ -1,6 +1,7 @@
 //! Reading a value in one call.
 
 use std::ops::ControlFlow;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{Object, Read};
@@ -50,6 +51,7 @@ pub struct ReadOptions {
     pub(super) transposed: bool,
     pub(super) allow_external: bool,
     pub(super) progress: Option<Callback>,
+    pub(super) scratch_folder: Option<Arc<Path>>,
 }
 
 impl ReadOptions {
@@ -106,6 +108,13 @@ impl ReadOptions {
     /// other file on the machine, so allow them only for files that you trust.
     pub fn allow_external(mut self) -> Self {
         self.allow_external = true;
+        self
+    }
+
+    /// Gives the folder for the temporary file that blocks and tiles across a large sparse matrix's
+    /// lanes come from. The default is the system's, which may be held in memory.
+    pub fn scratch_folder(mut self, folder: impl AsRef<Path>) -> Self {
+        self.scratch_folder = Some(folder.as_ref().into());
         self
     }
 

@@ -33,7 +33,7 @@ pub(crate) use self::convention::{Contents, Convention, WholeFile, as_matrix, wh
 pub(crate) use self::field::{find_field, recognise_field};
 pub use self::labels::Labels;
 pub(crate) use self::metadata::{write_attribute, write_text};
-pub(crate) use self::recognise::{recognise, table};
+pub(crate) use self::recognise::{recognise, shared_table, table};
 pub(crate) use self::role::{Role, is_matrix, main_paths, role};
 pub(crate) use self::table::Table;
 pub(crate) use self::target::Target;

@@ -107,3 +107,16 @@ pub(crate) fn table(node: &Node, format: Format, axis: usize) -> Result<Table> {
         _ => Ok(native::table(&site, axis)),
     }
 }
+
+/// A path that stands for what [`table`] gives, in the formats where many matrices share one.
+pub(crate) fn shared_table(node: &Node, format: Format, axis: usize) -> Result<Option<String>> {
+    let site = Site::of(node)?;
+    if let Some(slot) = anndata::Slot::of(&site) {
+        return slot.frame_path(axis);
+    }
+    Ok(match format {
+        Format::Loom => loom::main_axis(&site, axis).map(|axis| loom::ATTRIBUTES[axis].to_owned()),
+        Format::H5Seurat => seurat::table_path(&site, axis),
+        _ => None,
+    })
+}

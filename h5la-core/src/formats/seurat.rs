@@ -55,10 +55,14 @@ pub(super) fn main_paths(root: &Node) -> Vec<String> {
     assay.into_iter().flat_map(paths).collect()
 }
 
-pub(super) fn table(site: &Site, axis: usize) -> Result<Table> {
+/// The group that has the names along an axis, their key, and that of the data frame beside them.
+fn table_place<'a>(
+    site: &'a Site,
+    axis: usize,
+) -> Option<(Vec<&'a str>, &'a str, Option<&'a str>)> {
     let parts = site.parts();
     let (owner, names, frame): (&[&str], _, _) = match (&parts[..], axis) {
-        _ if !holds(site) => return Ok(Table::default()),
+        _ if !holds(site) => return None,
         (["assays", _, "scale.data"] | ["assays", _, "layers", "scale.data"], 0) => {
             (&parts[..2], "scaled.features", None)
         }
@@ -69,9 +73,18 @@ pub(super) fn table(site: &Site, axis: usize) -> Result<Table> {
         (["assays", _, _] | ["assays", _, "layers", _], 1)
         | (["reductions", _, "cell.embeddings"], 0)
         | (["graphs", _], _) => (&[], CELLS, Some("meta.data")),
-        _ => return Ok(Table::default()),
+        _ => return None,
     };
-    let (owner, mut table) = (site.open(owner)?, Table::default());
+    Some((owner.to_vec(), names, frame))
+}
+
+pub(super) fn table_path(site: &Site, axis: usize) -> Option<String> {
+    table_place(site, axis).map(|(owner, names, _)| format!("{}/{names}", owner.join("/")))
+}
+
+pub(super) fn table(site: &Site, axis: usize) -> Result<Table> {
+    let Some((owner, names, frame)) = table_place(site, axis) else { return Ok(Table::default()) };
+    let (owner, mut table) = (site.open(&owner)?, Table::default());
     table.add_vectors(&owner, &[names]);
     match frame.map(|frame| owner.find(frame)).transpose()?.flatten() {
         Some(group) if group.kind() == NodeKind::Group => {

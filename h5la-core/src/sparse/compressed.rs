@@ -1,9 +1,8 @@
 //! An owned compressed matrix, and how any view becomes one.
 
-use std::ops::Range;
-
-use super::bucket::{Part, bucket};
+use super::bucket::bucket;
 use super::check::{Checker, stray_index};
+use super::part::Part;
 use super::{IndexSlice, Lanes, Orientation, SparseLimits, SparseView, Structure, Summing, index};
 use crate::transfer::{Buffer, Converter, View};
 use crate::{ElementType, Result};
@@ -77,12 +76,11 @@ impl Compressed {
         self.values.truncate(0);
     }
 
-    /// Makes room for this many lanes like those so far, up to eight times what there is. Growing
-    /// in small steps would break up huge pages.
-    pub(super) fn expect_lanes(&mut self, total: usize) {
-        let (lanes, entries) = (self.pointers.len() - 1, self.values.len());
-        let expected = entries.saturating_mul(total - lanes) / lanes.max(1);
-        if self.values.capacity() - entries < expected.min(entries) {
+    /// Makes room for the rest of some work, of which `done` gave `entries`, up to eight times that.
+    /// Growing in small steps would break up huge pages.
+    pub(super) fn expect_more(&mut self, entries: usize, done: usize, total: usize) {
+        let expected = entries.saturating_mul(total - done) / done.max(1);
+        if self.values.capacity() - self.values.len() < expected.min(entries) {
             let room = expected.saturating_add(expected / 16).min(entries.saturating_mul(7));
             // This is only a guess, so no room for it is no error.
             let _ = (self.indices.reserve(room), self.values.reserve(room));
@@ -203,24 +201,12 @@ impl SparseView<'_> {
         entries: usize,
     ) -> Result<Compressed> {
         types.check(orientation, self.shape, entries)?;
-        let parts = |slots: Range<usize>| {
-            let end = slots.end;
-            slots.step_by(Part::ENTRIES).map(move |first| first..end.min(first + Part::ENTRIES))
-        };
-        let parts: Vec<Part> = match self.structure {
-            Structure::Compressed(own, lanes) if own == orientation => {
-                return self.copy_lanes(orientation, lanes, entries, types)?.tidied(Summing::Own);
-            }
-            Structure::Compressed(_, lanes) => parts(lanes.start(0)..lanes.start(lanes.count()))
-                .map(|slots| Part::Lanes(lanes, slots, self.values.clone()))
-                .collect(),
-            Structure::Triplets(indices) => parts(0..entries)
-                .map(|range| {
-                    let indices = indices.map(|axis| axis.part(range.clone()));
-                    Part::Triplets(indices, self.values.clone().narrowed(0, range))
-                })
-                .collect(),
-        };
+        if let Structure::Compressed(own, lanes) = self.structure
+            && own == orientation
+        {
+            return self.copy_lanes(orientation, lanes, entries, types)?.tidied(Summing::Own);
+        }
+        let parts = Part::all(self);
         let bounds = self.shape.map(|extent| self.bound(extent));
         let copy = bucket(&parts, self.shape, bounds, orientation, types, self.element_type())?;
         // Only repeats can disturb the order, and the side with fewer lanes is quicker to check.

@@ -1,8 +1,8 @@
 //! Reads a sparse matrix into a dense one.
 
-use super::bucket::Part;
 use super::index::{Index, with_slice};
-use super::{Compressed, Orientation, SparseRequest, StoredSparse};
+use super::part::Part;
+use super::{Compressed, SparseRequest, StoredSparse};
 use crate::Result;
 use crate::transfer::{Buffer, Shared, ViewMut, copy_element, for_each};
 
@@ -13,7 +13,7 @@ pub(crate) fn densify(
     mut target: ViewMut,
 ) -> Result<()> {
     target.fill(&Buffer::zeroed(&request.element, 1)?.view())?;
-    stored.for_each_batch(request, Orientation::Columns, |first, batch| {
+    stored.for_each_batch(request, |first, batch| {
         let axis = batch.orientation.lanes_first([0, 1])[0];
         batch.scatter(target.reborrow().narrowed(axis, first..first + batch.shape[axis]))
     })

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::faults::{invalid_index, out_of_bounds};
 use super::read::Reader;
-use super::{IndexSlice, index};
+use super::{IndexSlice, Lanes, index};
 use crate::error::error;
 use crate::transfer::{Buffer, Context, Pick};
 use crate::{ElementType, Result};
@@ -23,6 +23,19 @@ impl Extents {
     /// The number of lanes.
     pub fn count(&self) -> usize {
         self.pointers.len() - 1
+    }
+
+    /// Some of the entries, whose places `all` gives, and whether their last lane goes on.
+    pub fn part(&self, all: &Pick, entries: Range<usize>) -> Result<(Self, bool)> {
+        let (lanes, len) =
+            (Lanes::new(IndexSlice::of(&self.pointers), IndexSlice::U16(&[])), entries.len());
+        let mut ends = Vec::new();
+        lanes.find_ends(entries.clone(), &mut ends);
+        let goes_on = ends.last() != Some(&len);
+        let mut pointers = Buffer::zeroed(self.pointers.element_type(), 1)?;
+        index::extend(&mut pointers, ends.into_iter())?;
+        index::extend(&mut pointers, goes_on.then_some(len).into_iter())?;
+        Ok((Self { pointers, entries: all.part(entries).ranges().collect(), len }, goes_on))
     }
 }
 
@@ -47,13 +60,12 @@ impl Reader<'_> {
     }
 
     /// Visits the extents of the picked lanes, in groups that end once they hold `batch` entries
-    /// or lanes. `check` is told each group's running number of entries.
+    /// or lanes. The pointers are cut short if their type cannot hold that many entries.
     pub(super) fn for_each_extents(
         &self,
         lanes: &Pick,
         pointer: &ElementType,
         batch: usize,
-        check: &dyn Fn(usize) -> Result<()>,
         visit: &mut dyn FnMut(Extents) -> Result<()>,
     ) -> Result<()> {
         self.pointers
@@ -82,22 +94,22 @@ impl Reader<'_> {
                 .check_backing(total.saturating_mul(self.indices.element_type().size()), 0)
                 .map_err(|error| self.indices.locate(error))?;
             let mut pointers = &pointers[..];
+            group.entries.reserve((pointers.len() - window.len()).min(batch));
             for range in window.ranges() {
                 let mut own = pointers
                     .split_off(..=range.len())
                     .expect("one more pointer than lanes was read");
                 self.check_order(own, range.start)?;
                 while own.len() > 1 {
-                    let has_room = |&end: &usize| group.len + (end - own[0]) <= batch;
+                    let has_room = |&end: &usize| end - own[0] <= batch - group.len;
                     let count = own[1..]
                         .partition_point(has_room)
                         .clamp(1, batch - (group.pointers.len() - 1));
-                    check(group.len.saturating_add(own[count] - own[0]))?;
                     let (before, start) = (group.len, own[0]);
-                    let ends = own[1..=count].iter().map(|end| before + (end - start));
+                    let ends = own[1..=count].iter().map(|end| before.wrapping_add(end - start));
                     index::extend(&mut group.pointers, ends)?;
                     group.entries.push(own[0]..own[count]);
-                    group.len += own[count] - own[0];
+                    group.len = before.saturating_add(own[count] - start);
                     own = &own[count..];
                     if own.len() > 1 || group.len >= batch || group.pointers.len() > batch {
                         visit(std::mem::replace(&mut group, new()?))?;

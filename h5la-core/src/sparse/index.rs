@@ -5,10 +5,11 @@
 
 use std::ops::Range;
 use std::slice;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use multiversion::multiversion;
 
-use crate::transfer::{Buffer, View};
+use crate::transfer::{Buffer, View, for_each};
 use crate::{Element, ElementType};
 
 /// A borrowed array of indices or pointers.
@@ -130,7 +131,16 @@ impl<'a> IndexSlice<'a> {
 
     /// Whether no value is below the one before it.
     pub fn never_falls(self) -> bool {
-        with_slice!(self, slice => never_falls(slice))
+        const BLOCK: usize = 1 << 16;
+        let (len, falls) = (self.len(), AtomicBool::new(false));
+        let task = |(): &mut (), number: usize| {
+            let block = self.part(number * BLOCK..len.min((number + 1) * BLOCK + 1));
+            falls.fetch_or(!with_slice!(block, block => never_falls(block)), Ordering::Relaxed);
+            Ok(())
+        };
+        // Reading costs less than copying.
+        for_each(len.div_ceil(BLOCK), len, &task).expect("the task never fails");
+        !falls.into_inner()
     }
 
     /// How many of these ascending values are at most `value`.

@@ -2,6 +2,7 @@
 
 mod across;
 mod append;
+mod bands;
 mod bucket;
 mod check;
 mod compressed;
@@ -9,11 +10,14 @@ mod densify;
 mod extents;
 mod faults;
 mod index;
+mod list;
+mod part;
 mod read;
 mod select;
 #[cfg(feature = "mpi")]
 mod share;
 mod sparsify;
+mod spill;
 mod stored;
 mod sum;
 mod tidy;

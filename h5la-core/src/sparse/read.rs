@@ -1,12 +1,13 @@
 //! Reads the entries of a stored compressed matrix, checking them on the way.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use super::check::Checker;
 use super::extents::Extents;
 use super::faults::{invalid_index, out_of_bounds};
 use super::index;
-use super::select::Lookup;
+use super::select::{Kept, Lookup};
 use super::{
     Compressed, IndexSlice, IndexTypes, Lanes, Orientation, SparseRequest, StoredSparse, Summing,
 };
@@ -30,6 +31,7 @@ struct Sifter {
     stored: StoredSparse,
     lookup: Lookup,
     whole: Compressed,
+    kept: Vec<Mutex<Kept>>,
 }
 
 impl Sifter {
@@ -41,11 +43,37 @@ impl Sifter {
         lossy: bool,
         check: impl Fn(usize) -> Result<()>,
     ) -> Result<bool> {
+        if extents.len <= BATCH {
+            return self.append_at_once(extents, result, lossy, &check);
+        }
+        // A long lane is sifted in parts.
+        let all = Pick::from_ranges(extents.entries.iter().cloned());
+        let (mut is_sorted, mut last_index, before) = (true, None, result.values.len());
+        for first in (0..extents.len).step_by(BATCH) {
+            let end = extents.len.min(first + BATCH);
+            let (part, goes_on) = extents.part(&all, first..end)?;
+            is_sorted &= self.append_at_once(part, result, lossy, &check)?;
+            let indices = IndexSlice::of(&self.whole.indices);
+            is_sorted &= last_index.is_none_or(|last| last < indices.get(0));
+            last_index = goes_on.then(|| indices.get(indices.len() - 1));
+            result.pointers.truncate(result.pointers.len() - usize::from(goes_on));
+            result.expect_more(result.values.len() - before, end, extents.len);
+        }
+        Ok(is_sorted)
+    }
+
+    fn append_at_once(
+        &mut self,
+        extents: Extents,
+        result: &mut Compressed,
+        lossy: bool,
+        check: impl Fn(usize) -> Result<()>,
+    ) -> Result<bool> {
         let reader = self.stored.reader()?.expect("the matrix is compressed");
         self.whole.reset(reader.orientation.lanes_first([extents.count(), reader.lane_len()]));
         let read = reader.read_entries(extents, &mut self.whole, Context::default());
         let is_sorted = read.map_err(Error::without_position)?;
-        self.lookup.append(&self.whole, result, lossy, check)?;
+        self.lookup.append(&self.whole, result, lossy, check, &mut self.kept)?;
         Ok(is_sorted && self.lookup.keeps_order())
     }
 }
@@ -60,14 +88,15 @@ impl Reader<'_> {
         let mut is_sorted = true;
         if let Some(mut sifter) = self.sifter(request)? {
             let monitor = Monitor::new(request.progress, lanes.len());
-            self.for_each_extents(lanes, &ElementType::U64, BATCH, &|_| Ok(()), &mut |extents| {
+            self.for_each_extents(lanes, &ElementType::U64, BATCH, &mut |extents| {
                 let count = extents.count();
                 is_sorted &= sifter.append(extents, &mut result, request.lossy, check)?;
-                result.expect_lanes(lanes.len());
+                result.expect_more(result.values.len(), result.pointers.len() - 1, lanes.len());
                 monitor.as_ref().map_or(Ok(()), |monitor| monitor.advance(count))
             })?;
         } else {
-            self.for_each_extents(lanes, &types.pointer, usize::MAX, &check, &mut |extents| {
+            self.for_each_extents(lanes, &types.pointer, usize::MAX, &mut |extents| {
+                check(extents.len)?;
                 let monitor = Monitor::new(request.progress, 2 * extents.len);
                 let context =
                     Context { lossy: request.lossy, monitor: monitor.as_ref(), check: None };
@@ -93,7 +122,7 @@ impl Reader<'_> {
         let (types, mut sifter) = (IndexTypes::working(within.len()), self.sifter(request)?);
         let mut batch = Compressed::empty([0; 2], orientation, &types, &request.element)?;
         let (monitor, mut first) = (Monitor::new(request.progress, lanes.len()), 0);
-        self.for_each_extents(lanes, &types.pointer, BATCH, &|_| Ok(()), &mut |extents| {
+        self.for_each_extents(lanes, &types.pointer, BATCH, &mut |extents| {
             let (count, lossy) = (extents.count(), request.lossy);
             batch.reset(orientation.lanes_first([count, within.len()]));
             let is_sorted = match &mut sifter {
@@ -139,8 +168,9 @@ impl Reader<'_> {
             (IndexTypes::working(self.lane_len()), self.stored.values.element_type());
         Ok(Some(Sifter {
             stored: self.stored.clone().map_arrays(Array::keeping_chunks),
-            lookup: Lookup::new(within),
+            lookup: Lookup::new(within)?,
             whole: Compressed::empty([0; 2], self.orientation, &types, element)?,
+            kept: Vec::new(),
         }))
     }
 

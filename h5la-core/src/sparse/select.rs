@@ -1,10 +1,10 @@
 //! Keeps the entries at chosen positions within their lanes.
 
-use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::Mutex;
 
 use super::index::{self, Index, with_slice};
-use super::{Compressed, IndexSlice, Lanes, values};
+use super::list::List;
+use super::{Compressed, IndexSlice, values};
 use crate::Result;
 use crate::transfer::{Buffer, Pick, Shared, for_each};
 
@@ -14,55 +14,12 @@ const BLOCK: usize = 1 << 14;
 /// Maps an index within a lane to its positions in the result.
 pub(super) enum Lookup {
     Stepped { start: usize, step: usize, len: usize },
-    Listed(List),
-}
-
-pub(super) struct List {
-    /// Each index with a position of it, sorted by index.
-    pairs: Vec<(usize, usize)>,
-    /// Whether the list strictly ascends.
-    is_in_order: bool,
-    /// A bit for each run of `1 << shift` indices, which is set if any is among the pairs.
-    sieve: Vec<u64>,
-    shift: u32,
-    /// The first of the pairs that each word of the sieve stands for.
-    firsts: Vec<usize>,
-}
-
-impl List {
-    fn new(pick: &Pick) -> Self {
-        let mut pairs: Vec<_> = pick.ranges().flatten().zip(0..).collect();
-        let is_in_order = pairs.is_sorted_by(|a, b| a.0 < b.0);
-        pairs.sort_unstable_by_key(|&(index, _)| index);
-        let largest = pairs.last().map_or(0, |pair| pair.0);
-        let shift = (largest / 64 / pairs.len().max(1 << 14) + 1).next_power_of_two().ilog2();
-        let words = (largest >> shift) / 64 + 1;
-        let (mut sieve, mut firsts) = (vec![0; words], vec![0; words + 1]);
-        for bit in pairs.iter().map(|pair| pair.0 >> shift) {
-            sieve[bit / 64] |= 1 << (bit % 64);
-            firsts[bit / 64 + 1] += 1;
-        }
-        (0..words).for_each(|word| firsts[word + 1] += firsts[word]);
-        Self { pairs, is_in_order, sieve, shift, firsts }
-    }
-
-    #[inline(always)]
-    fn may_have(&self, index: usize) -> bool {
-        let bit = index >> self.shift;
-        self.sieve.get(bit / 64).is_some_and(|word| word >> (bit % 64) & 1 == 1)
-    }
-
-    /// The index must have passed the sieve.
-    fn positions(&self, index: usize) -> impl Iterator<Item = usize> {
-        let word = (index >> self.shift) / 64;
-        let pairs = &self.pairs[self.firsts[word]..self.firsts[word + 1]];
-        let pairs = &pairs[pairs.partition_point(|pair| pair.0 < index)..];
-        pairs.iter().take_while(move |pair| pair.0 == index).map(|pair| pair.1)
-    }
+    Listed(Box<List>),
 }
 
 /// What is kept of one block of entries.
-struct Kept {
+#[derive(Default)]
+pub(super) struct Kept {
     /// Counted from the block's first.
     entries: Vec<u16>,
     positions: Vec<u64>,
@@ -71,11 +28,11 @@ struct Kept {
 }
 
 impl Lookup {
-    pub fn new(pick: &Pick) -> Self {
-        match *pick {
+    pub fn new(pick: &Pick) -> Result<Self> {
+        Ok(match *pick {
             Pick::Stepped { start, step, len } => Self::Stepped { start, step, len },
-            Pick::Runs(_) => Self::Listed(List::new(pick)),
-        }
+            Pick::Runs(ref runs) => Self::Listed(Box::new(List::new(runs)?)),
+        })
     }
 
     /// Whether what is kept of a tidy lane is tidy.
@@ -86,64 +43,82 @@ impl Lookup {
         }
     }
 
-    /// `counts` is memory to reuse.
-    fn keep(&self, lanes: Lanes, block: Range<usize>, counts: &mut Vec<u16>) -> Kept {
-        let indices = lanes.indices.part(block.clone());
-        let all_ends = lanes.pointers.expect("the lanes were read").part(1..lanes.count() + 1);
-        let first = if block.start == 0 { 0 } else { all_ends.count_up_to(block.start) };
-        let ends = all_ends.part(first..all_ends.count_up_to(block.end));
-        let passed_by_ends = |counts: &[u16]| -> Vec<usize> {
-            with_slice!(ends, ends => ends.iter().map(|end| counts[end.get() - block.start].into()).collect())
-        };
+    /// Which of the indices are selected, in order and once for each of their positions, and those.
+    pub fn find(&self, indices: IndexSlice) -> (Vec<usize>, Vec<usize>) {
+        let (mut found, mut kept, mut sieve) =
+            ((Vec::new(), Vec::new()), Kept::default(), Sieve::default());
+        for first in (0..indices.len()).step_by(BLOCK) {
+            self.keep(indices.part(first..indices.len().min(first + BLOCK)), &mut kept, &mut sieve);
+            found.0.extend(kept.entries.iter().map(|&entry| first + usize::from(entry)));
+            found.1.extend(kept.positions.iter().map(|&position| position as usize));
+        }
+        found
+    }
+
+    /// `kept` comes with the ends of the lanes among all of these indices.
+    fn keep(&self, indices: IndexSlice, kept: &mut Kept, sieve: &mut Sieve) {
+        let Kept { entries, positions, ends } = kept;
+        entries.clear();
+        positions.clear();
         match *self {
             Self::Stepped { start, step, len } => {
                 let (span, offset) = (len.saturating_mul(step), |at: usize| at.wrapping_sub(start));
-                let entries = match step {
-                    1 => sift(indices, counts, |at| offset(at) < span),
-                    _ => sift(indices, counts, |at| (offset(at) < span) & (offset(at) % step == 0)),
+                let (passed, counts) = match step {
+                    1 => sieve.sift(indices, |at| offset(at) < span),
+                    _ => sieve.sift(indices, |at| (offset(at) < span) & (offset(at) % step == 0)),
                 };
-                let mut positions: Vec<u64> = with_slice!(indices, indices => {
-                    entries.iter().map(|&entry| offset(indices[usize::from(entry)].get()) as u64).collect()
+                entries.extend_from_slice(passed);
+                with_slice!(indices, indices => {
+                    positions.extend(passed.iter().map(|&entry| offset(indices[usize::from(entry)].get()) as u64))
                 });
                 if step > 1 {
                     positions.iter_mut().for_each(|position| *position /= step as u64);
                 }
-                Kept { entries, positions, ends: passed_by_ends(counts) }
+                ends.iter_mut().for_each(|end| *end = counts[*end].into());
             }
             Self::Listed(ref list) => {
-                let candidates = sift(indices, counts, |index| list.may_have(index));
-                let (mut entries, mut positions, mut before) = (Vec::new(), Vec::new(), vec![0]);
-                for entry in candidates {
-                    for position in list.positions(indices.get(entry.into())) {
-                        entries.push(entry);
-                        positions.push(position as u64);
-                    }
-                    before.push(entries.len());
-                }
-                let ends = passed_by_ends(counts).into_iter().map(|end| before[end]).collect();
-                Kept { entries, positions, ends }
+                let (passed, counts) = sieve.sift(indices, list.sieve());
+                let wanted = passed.iter().map(|&entry| indices.get(entry.into()));
+                let mut before = vec![0; passed.len() + 1];
+                list.find(wanted.collect(), |number, position| {
+                    entries.push(passed[number]);
+                    positions.push(position as u64);
+                    before[number + 1] += 1;
+                });
+                (1..before.len()).for_each(|number| before[number] += before[number - 1]);
+                ends.iter_mut().for_each(|end| *end = before[usize::from(counts[*end])]);
             }
         }
     }
 
     /// Appends the lanes of `batch` to `result`, with only the chosen entries. `check` is told
-    /// the running total first. Values convert last, so that one left out cannot fail.
+    /// the running total first. Values convert last, so that one left out cannot fail. `blocks` is
+    /// memory to reuse.
     pub fn append(
         &self,
         batch: &Compressed,
         result: &mut Compressed,
         lossy: bool,
         check: impl Fn(usize) -> Result<()>,
+        blocks: &mut Vec<Mutex<Kept>>,
     ) -> Result<()> {
         let (lanes, len, before) = (batch.lanes(), batch.indices.len(), result.indices.len());
-        let blocks: Vec<OnceLock<Kept>> =
-            (0..len.div_ceil(BLOCK).max(1)).map(|_| OnceLock::new()).collect();
-        for_each(blocks.len(), 16 * len, &|counts: &mut Vec<u16>, number| {
+        let count = len.div_ceil(BLOCK).max(1);
+        blocks.resize_with(blocks.len().max(count), Mutex::default);
+        for_each(count, 16 * len, &|sieve: &mut Sieve, number| {
             let block = number * BLOCK..len.min((number + 1) * BLOCK);
-            blocks[number].get_or_init(|| self.keep(lanes, block, counts));
+            // The task works on its own copy, since the blocks share cache lines.
+            let mut place = blocks[number].lock().expect("no task has panicked");
+            let mut kept = std::mem::take(&mut *place);
+            lanes.find_ends(block.clone(), &mut kept.ends);
+            self.keep(lanes.indices.part(block), &mut kept, sieve);
+            *place = kept;
             Ok(())
         })?;
-        let blocks: Vec<Kept> = blocks.into_iter().filter_map(OnceLock::into_inner).collect();
+        let blocks = blocks[..count]
+            .iter_mut()
+            .map(|block| &*block.get_mut().expect("no task has panicked"));
+        let blocks: Vec<&Kept> = blocks.collect();
         let kept: usize = blocks.iter().map(|block| block.entries.len()).sum();
         check(before + kept)?;
 
@@ -164,7 +139,7 @@ impl Lookup {
         let [index_room, value_room] =
             [&*indices, values].map(|array| Shared::new(array.at(array.len())));
         for_each(blocks.len(), 2 * kept * (width + size), &|(), number| {
-            let (Kept { entries, positions, .. }, first) = (&blocks[number], firsts[number]);
+            let (Kept { entries, positions, .. }, first) = (blocks[number], firsts[number]);
             let slots = entries.iter().map(|&entry| usize::from(entry));
             // SAFETY: each entry is one of the block's, and each block has its own part of the room.
             unsafe {
@@ -191,16 +166,26 @@ impl Lookup {
     }
 }
 
-/// The entries whose index passes, with no branch on which do. `counts` gets how many pass before
-/// each entry, and in all.
-#[inline(always)]
-fn sift(indices: IndexSlice, counts: &mut Vec<u16>, passes: impl Fn(usize) -> bool) -> Vec<u16> {
-    let (mut passed, mut count) = ([0; BLOCK], 0);
-    counts.resize(indices.len() + 1, 0);
-    with_slice!(indices, indices => for ((entry, index), after) in (0..).zip(indices).zip(&mut counts[1..]) {
-        passed[count % BLOCK] = entry;
-        count += usize::from(passes(index.get()));
-        *after = count as u16;
-    });
-    passed[..count].to_vec()
+/// What one thread reuses from block to block.
+#[derive(Default)]
+struct Sieve {
+    passed: Vec<u16>,
+    counts: Vec<u16>,
+}
+
+impl Sieve {
+    /// The entries whose index passes, with no branch on which do; and how many pass before each
+    /// entry, and in all.
+    #[inline(always)]
+    fn sift(&mut self, indices: IndexSlice, passes: impl Fn(usize) -> bool) -> (&[u16], &[u16]) {
+        self.passed.resize(BLOCK, 0);
+        self.counts.resize(indices.len() + 1, 0);
+        let (passed, mut count) = (&mut self.passed[..BLOCK], 0);
+        with_slice!(indices, indices => for ((entry, index), after) in (0..).zip(indices).zip(&mut self.counts[1..]) {
+            passed[count % BLOCK] = entry;
+            count += usize::from(passes(index.get()));
+            *after = count as u16;
+        });
+        (&passed[..count], &self.counts)
+    }
 }

@@ -4,7 +4,8 @@ use std::sync::Mutex;
 
 use multiversion::multiversion;
 
-use super::bucket::{Part, bucket};
+use super::bucket::bucket;
+use super::part::Part;
 use super::{
     Compressed, IndexSlice, IndexTypes, Orientation, SparseRequest, Summing, index, values,
 };

@@ -131,9 +131,8 @@ impl StoredSparse {
     pub fn read(&self, request: &SparseRequest) -> Result<Compressed> {
         self.values.converter_to(&request.element, request.lossy)?;
         let Some(reader) = self.reader()? else {
-            return self
-                .load_triplets(&request.picks, request.orientation.unwrap_or(Orientation::Columns))?
-                .read(request);
+            let orientation = request.orientation.unwrap_or(Orientation::Columns);
+            return self.read_triplets(request, orientation);
         };
         let (shape, orientation) = (
             request.picks.each_ref().map(Pick::len),
@@ -149,38 +148,30 @@ impl StoredSparse {
 
     /// The rows and columns of consecutive groups of lanes, with about `entries` entries each.
     pub fn tiles(&self, entries: usize) -> Result<Vec<[Range<usize>; 2]>> {
-        let Some(reader) = self.reader()? else { return Ok(vec![self.shape.map(|len| 0..len)]) };
+        let reader = self.reader()?.expect("triplets are read in windows");
         let [count, lane_len] = reader.orientation.lanes_first(self.shape);
         let (mut tiles, mut first) = (Vec::new(), 0);
-        reader.for_each_extents(
-            &Pick::all(count),
-            &ElementType::U64,
-            entries,
-            &|_| Ok(()),
-            &mut |extents| {
-                let lanes = first..first + extents.count();
-                first = lanes.end;
-                tiles.push(reader.orientation.lanes_first([lanes, 0..lane_len]));
-                Ok(())
-            },
-        )?;
+        reader.for_each_extents(&Pick::all(count), &ElementType::U64, entries, &mut |extents| {
+            let lanes = first..first + extents.count();
+            first = lanes.end;
+            tiles.push(reader.orientation.lanes_first([lanes, 0..lane_len]));
+            Ok(())
+        })?;
         Ok(tiles)
     }
 
     /// Reads the selection in batches of a bounded number of entries, and visits each with the
-    /// number of lanes before it. Triplets are loaded whole, into lanes of the given orientation.
+    /// number of lanes before it. What is selected of triplets is one batch.
     pub fn for_each_batch(
         &self,
         request: &SparseRequest,
-        for_triplets: Orientation,
         mut visit: impl FnMut(usize, &Compressed) -> Result<()>,
     ) -> Result<()> {
         self.values.converter_to(&request.element, request.lossy)?;
-        let stored = match self.reader()? {
-            // A chunk may span many batches.
-            Some(_) => self.clone().map_arrays(Array::keeping_chunks),
-            None => self.load_triplets(&request.picks, for_triplets)?,
-        };
-        stored.reader()?.expect("the matrix is compressed").for_each_batch(request, &mut visit)
+        // A chunk may span many batches.
+        match self.clone().map_arrays(Array::keeping_chunks).reader()? {
+            Some(reader) => reader.for_each_batch(request, &mut visit),
+            None => visit(0, &self.read(request)?),
+        }
     }
 }

@@ -4,12 +4,18 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{ptr, slice};
 
+use super::bands::bits_below;
+use super::bucket::bucket;
 use super::check::Checker;
 use super::index::{Index, with_width};
+use super::part::{Key, Part};
 use super::sum::{Summing, add};
-use super::{Compressed, Orientation, values};
-use crate::transfer::{Buffer, Shared, copy_element, for_each};
+use super::{Compressed, IndexSlice, IndexTypes, Orientation, values};
+use crate::transfer::{Buffer, Shared, View, copy_element, for_each, radix_sort};
 use crate::{ElementType, Result};
+
+/// A longer lane is cut into pieces that are sorted in the cache, and on all threads.
+const LONG_LANE: usize = 1 << 16;
 
 impl Compressed {
     /// Sorts the lanes and sums repeats, where that is needed. The indices are within bounds.
@@ -21,12 +27,17 @@ impl Compressed {
     }
 
     pub(super) fn tidy(&mut self, summing: Summing) -> Result<()> {
+        self.sort(Some(summing))
+    }
+
+    /// Without a way to sum them, repeats stay, in their order.
+    pub(super) fn sort(&mut self, summing: Option<Summing>) -> Result<()> {
         let [index, pointer] = [&self.indices, &self.pointers].map(|of| of.element_type().size());
         with_width!(index, I => with_width!(pointer, P => self.tidy_as::<I, P>(summing)))
     }
 
     /// Each batch of lanes is tidied within its own entries. Then the gaps between them close.
-    fn tidy_as<I: Index, P: Index>(&mut self, summing: Summing) -> Result<()> {
+    fn tidy_as<I: Index, P: Index>(&mut self, summing: Option<Summing>) -> Result<()> {
         let lanes = self.lanes();
         let batches: Vec<(Range<usize>, usize, AtomicUsize)> = lanes
             .batches(1 << 15)
@@ -81,7 +92,7 @@ struct Matrix<'a> {
     values: Shared,
     element: &'a ElementType,
     size: usize,
-    summing: Summing,
+    summing: Option<Summing>,
     orientation: Orientation,
 }
 
@@ -90,6 +101,7 @@ struct Matrix<'a> {
 struct Sorter<I> {
     /// The entries of a lane in sorted order. Higher bits may hold their indices.
     order: Vec<u64>,
+    spare: Vec<u64>,
     indices: Vec<I>,
     values: Option<Buffer>,
 }
@@ -113,15 +125,21 @@ impl<I: Index> Sorter<I> {
         // SAFETY: by the caller's word.
         unsafe {
             let indices = slice::from_raw_parts_mut(all.add(entries.start), entries.len());
+            if indices.len() > LONG_LANE && !indices.is_sorted() && !descends(indices) {
+                return tidy_long::<I>(matrix, lane, entries, to);
+            }
             if self.sort(indices, value(entries.start), matrix)? && to == entries.start {
                 return Ok(entries.len());
             }
             let mut kept = to;
             for entry in entries {
                 let index = *all.add(entry);
-                if kept > to && *all.add(kept - 1) == index {
+                if kept > to
+                    && *all.add(kept - 1) == index
+                    && let Some(summing) = matrix.summing
+                {
                     let position = || matrix.orientation.lanes_first([lane, index.get()]);
-                    add(matrix.element, value(kept - 1), value(entry), matrix.summing)
+                    add(matrix.element, value(kept - 1), value(entry), summing)
                         .map_err(|error| error.at(&position()))?;
                 } else {
                     *all.add(kept) = index;
@@ -158,22 +176,27 @@ impl<I: Index> Sorter<I> {
         if indices.is_sorted_by(|a, b| a < b) {
             return Ok(true);
         }
-        // Cell Ranger's columns descend. Without an early exit, the test vectorises.
-        if indices.iter().zip(&indices[1..]).fold(true, |descends, (a, b)| descends & (a > b))
-            && element.is_number()
-        {
+        if indices.is_sorted() {
+            return Ok(false);
+        }
+        if descends(indices) && element.is_number() {
             indices.reverse();
             // SAFETY: by the caller's word.
             unsafe { values::reverse(values, len, size) };
             return Ok(true);
         }
-        let entry_bits = len.next_power_of_two().ilog2();
-        let largest = indices.iter().max().map_or(0, |index| index.get() as u64);
+        let ((least, index_bits), entry_bits) = (span(indices), bits_below(len));
         self.order.clear();
-        if largest.leading_zeros() >= entry_bits {
-            let key = |(entry, index): (u64, &I)| (index.get() as u64) << entry_bits | entry;
+        if index_bits + entry_bits <= u64::BITS {
+            let key =
+                |(entry, index): (u64, &I)| ((index.get() - least) as u64) << entry_bits | entry;
             self.order.extend((0..).zip(&*indices).map(key));
-            self.order.sort_unstable();
+            radix_sort(
+                &mut self.order,
+                |&key| key,
+                entry_bits..entry_bits + index_bits,
+                &mut self.spare,
+            );
         } else {
             self.order.extend(0..len as u64);
             self.order.sort_by_key(|&entry| indices[entry as usize]);
@@ -191,6 +214,64 @@ impl<I: Index> Sorter<I> {
         }
         Ok(indices.is_sorted_by(|a, b| a < b))
     }
+}
+
+/// Cell Ranger's columns do.
+fn descends<I: Index>(indices: &[I]) -> bool {
+    // Without an early exit, the test vectorises.
+    let descends = |part: &[I]| part.iter().zip(&part[1..]).fold(true, |all, (a, b)| all & (a > b));
+    descends(&indices[..indices.len().min(4)]) && descends(indices)
+}
+
+/// The least of some indices, and how many bits their distances from it take.
+fn span<I: Index>(indices: &[I]) -> (usize, u32) {
+    let widen = |(least, largest): (I, I), &index: &I| (least.min(index), largest.max(index));
+    let (least, largest) = indices.iter().fold((indices[0], indices[0]), widen);
+    (least.get(), usize::BITS - (largest.get() - least.get()).leading_zeros())
+}
+
+/// As [`Sorter::tidy`], through a matrix with a lane for each range of the indices, which differ.
+#[inline(never)]
+unsafe fn tidy_long<I: Index>(
+    matrix: &Matrix,
+    lane: usize,
+    entries: Range<usize>,
+    to: usize,
+) -> Result<usize> {
+    const PIECE: usize = 1 << 11;
+    let (len, width, size) = (entries.len(), size_of::<I>(), matrix.size);
+    let [indices, values] = [(matrix.indices, width), (matrix.values, size)]
+        .map(|(array, size)| array.at(entries.start * size));
+    // SAFETY: by the caller's word.
+    let ((least, bits), keys, values) = unsafe {
+        (
+            span(slice::from_raw_parts(indices.cast::<I>(), len)),
+            IndexSlice::new(indices, len, width),
+            View::packed(values, matrix.element.clone(), &[len]),
+        )
+    };
+    let lane_bits = (len / PIECE).ilog2().min(10).min(bits);
+    let key = Key { origin: least as u64, shift: bits - lane_bits, mask: u64::MAX };
+    // Lanes of any length leave no bits for bands, which so few lanes do not need.
+    let (shape, parts) = ([1 << lane_bits, usize::MAX], Part::Keyed(keys, key, values).cut());
+    let types = IndexTypes { index: I::element_type(), ..IndexTypes::working(0) };
+    let mut pieces = bucket(&parts, shape, shape, Orientation::Rows, &types, matrix.element)?;
+    drop(parts);
+    pieces.sort(matrix.summing).map_err(|error| {
+        error.map_position(|at| matrix.orientation.lanes_first([lane, at[1]]).to_vec())
+    })?;
+    let kept = pieces.values.len();
+    let arrays = [(&pieces.indices, matrix.indices, width), (&pieces.values, matrix.values, size)];
+    let arrays = arrays.map(|(from, all, size)| (Shared::new(from.at(0)), all, size));
+    for_each(kept.div_ceil(Part::ENTRIES), kept * (width + size), &|(), part| {
+        let (first, count) = (part * Part::ENTRIES, Part::ENTRIES.min(kept - part * Part::ENTRIES));
+        for (from, all, size) in arrays {
+            // SAFETY: by the caller's word; there are no more entries than before.
+            unsafe { ptr::copy(from.at(first * size), all.at((to + first) * size), count * size) };
+        }
+        Ok(())
+    })?;
+    Ok(kept)
 }
 
 /// As [`Sorter::sort`], by insertion, for values of `N` bytes.

@@ -1,5 +1,6 @@
 //! A borrowed sparse matrix of any library, with its types known only at run time.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::index::{Index, with_slice};
@@ -84,9 +85,19 @@ impl<'a> Lanes<'a> {
         });
         let mut owner = 0;
         for slot in owners {
-            owner = owner.max(*slot);
+            owner = select_unpredictable(*slot > owner, *slot, owner);
             *slot = owner;
         }
+    }
+
+    /// Where in a block of entries the lanes end that do so there. The pointers count from zero.
+    pub fn find_ends(&self, block: Range<usize>, ends: &mut Vec<usize>) {
+        let all = self.pointers.expect("the lanes were read").part(1..self.count() + 1);
+        let first = if block.start == 0 { 0 } else { all.count_up_to(block.start) };
+        ends.clear();
+        with_slice!(all.part(first..all.count_up_to(block.end)), own => {
+            ends.extend(own.iter().map(|end| end.get() - block.start))
+        })
     }
 
     /// Cuts the lanes into consecutive ranges of about `entries` entries or lanes each.

@@ -71,6 +71,11 @@ impl<'a> Slot<'a> {
         }
     }
 
+    pub fn frame_path(&self, axis: usize) -> Result<Option<String>> {
+        let frame = self.frames().get(axis).copied().flatten();
+        frame.map(|name| Ok(format!("{}/{name}", self.anndata.path()?))).transpose()
+    }
+
     pub fn table(&self, axis: usize) -> Result<Table> {
         let frame = self.frames().get(axis).copied().flatten();
         frame.map_or_else(|| Ok(Table::default()), |name| frame::table(&self.anndata, name))

@@ -18,7 +18,14 @@ pub(in crate::formats) fn graph(group: &Node, site: &Site) -> Result<StoredSpars
     let is_versioned =
         site.probe(&[GLOBALS, VERSION]).is_some() || site.open(&[])?.has_attribute(VERSION)?;
     // R wrote graphs from 1 before the format had versions. Only an index past the end shows it.
-    let reaches_side = |end: &Array| end.to_vec::<usize>().is_ok_and(|nodes| nodes.contains(&side));
+    let reaches_side = |end: &Array| {
+        const PART: usize = 1 << 20;
+        let (len, end) = (end.len(), end.clone().keeping_chunks());
+        let parts = (0..len).step_by(PART).map(|first| first..len.min(first + PART));
+        let mut nodes = parts.map_while(|part| end.read_vec::<usize>(&[part]).ok());
+        end.check_backing(len.saturating_mul(size_of::<usize>()), 0).is_ok()
+            && nodes.any(|nodes| nodes.contains(&side))
+    };
     let base = usize::from(!is_versioned && ends.iter().any(reaches_side));
     let structure = StoredStructure::Triplets(ends);
     Ok(StoredSparse { shape: [side; 2], structure, values: member(group, "w")?, base })

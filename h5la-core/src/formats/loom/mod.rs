@@ -23,7 +23,7 @@ const GLOBALS: &str = "attrs";
 const VERSION: &str = "LOOM_SPEC_VERSION";
 
 // For the rows and for the columns.
-const ATTRIBUTES: [&str; 2] = ["row_attrs", "col_attrs"];
+pub(super) const ATTRIBUTES: [&str; 2] = ["row_attrs", "col_attrs"];
 const GRAPHS: [&str; 2] = ["row_graphs", "col_graphs"];
 const GRAPHS_BEFORE_2: [&str; 2] = ["row_edges", "col_edges"];
 
@@ -102,9 +102,14 @@ pub(super) fn dense(array: Array) -> StoredDense {
     StoredDense::new(array.with_escapes(escape::decode), Order::RowMajor)
 }
 
+/// The axis of the main matrix that an axis of the object at `site` follows.
+pub(super) fn main_axis(site: &Site, axis: usize) -> Option<usize> {
+    *Slot::of(site)?.axes().get(axis)?
+}
+
 pub(super) fn table(site: &Site, axis: usize) -> Result<Table> {
     let mut table = Table::default();
-    let Some(axis) = Slot::of(site).and_then(|slot| *slot.axes().get(axis)?) else {
+    let Some(axis) = main_axis(site, axis) else {
         return Ok(table);
     };
     let group = site.open(&[ATTRIBUTES[axis]])?;
