@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 
 import anndata
 import h5py
@@ -56,15 +57,17 @@ def convert(source: str, target: str) -> None:
     print(time.perf_counter() - started)
 
 
-def compare(ours: str, theirs: str) -> None:
+def compare(ours: str, turned: str, theirs: str) -> None:
     found, expected = anndata.read_h5ad(ours), anndata.read_h5ad(theirs)
     expected.X.sort_indices()
-    for part in ["data", "indices", "indptr"]:
-        assert np.array_equal(getattr(found.X, part), getattr(expected.X, part))
+    for own, other in [(found.X, expected.X), (anndata.read_h5ad(turned).X, expected.X.T.tocsr())]:
+        for part in ["data", "indices", "indptr"]:
+            assert np.array_equal(getattr(own, part), getattr(other, part))
     assert list(found.obs_names) == list(expected.obs_names)
     assert found.var.astype(str).equals(expected.var.astype(str)[found.var.columns])
     assert set(found.var.columns) == set(expected.var.columns)
 
 
 if __name__ == "__main__":
-    {"make": make, "convert": convert, "compare": compare}[sys.argv[1]](*sys.argv[2:])
+    tasks: dict[str, Callable[..., None]] = {"make": make, "convert": convert, "compare": compare}
+    tasks[sys.argv[1]](*sys.argv[2:])
