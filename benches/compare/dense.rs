@@ -235,8 +235,9 @@ where
             ];
             // hidefix has no complex type.
             if gzip && T::element_type().is_float() {
+                peers.push(peer("hidefix crate", bench.hidefix(fingerprint), 4.0));
                 peers.push(peer(
-                    "hidefix",
+                    "hidefix wheel",
                     bench.python("hidefix_read", json!({}), fingerprint),
                     4.0,
                 ));

@@ -10,6 +10,7 @@ mod sparse;
 mod sparse_shapes;
 
 use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
 use common::{Python, RUNS, SECONDS, weight};
 use h5la::File;
@@ -52,16 +53,29 @@ impl Bench {
         (request["task"], request["runs"], request["input"]) =
             (json!(task), json!(RUNS), json!(self.input));
         request["seconds"] = json!(SECONDS);
-        let reply = self.python.ask(request);
-        if let Some(expected) = fingerprint {
-            let found = reply["fingerprint"].as_f64().unwrap();
-            assert!(
-                (found - expected).abs() <= 1e-9 * expected.abs(),
-                "{task} read {found}, not {expected}"
-            );
-        }
-        reply["seconds"].as_f64().unwrap()
+        checked_seconds(task, &self.python.ask(request), fingerprint)
     }
+
+    /// Times the hidefix crate, which is built on first use, on the input.
+    fn hidefix(&self, fingerprint: Option<f64>) -> f64 {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/hidefix"));
+        cargo.args(["run", "--quiet", "--release", "--"]).arg(&self.input);
+        let reply = cargo.stderr(Stdio::inherit()).output().unwrap().stdout;
+        let reply = serde_json::from_slice(&reply).expect("the peer failed");
+        checked_seconds("hidefix", &reply, fingerprint)
+    }
+}
+
+fn checked_seconds(task: &str, reply: &Value, fingerprint: Option<f64>) -> f64 {
+    if let Some(expected) = fingerprint {
+        let found = reply["fingerprint"].as_f64().unwrap();
+        assert!(
+            (found - expected).abs() <= 1e-9 * expected.abs(),
+            "{task} read {found}, not {expected}"
+        );
+    }
+    reply["seconds"].as_f64().unwrap()
 }
 
 fn main() {
