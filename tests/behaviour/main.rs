@@ -18,6 +18,7 @@ mod reinterpreted;
 mod selections;
 mod space;
 mod stored;
+mod strings;
 mod threads;
 mod tiles;
 mod unstored;

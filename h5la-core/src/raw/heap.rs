@@ -62,6 +62,13 @@ fn reference_type(width: usize) -> Result<Datatype> {
     call!(H5Tset_tag(opaque.id(), TAG.as_ptr())).map(|_| opaque)
 }
 
+/// The type in which to move the references of a file with addresses of eight bytes.
+pub(super) fn wide_reference_type() -> Result<Datatype> {
+    static WIDE: LazyLock<Result<Datatype>> =
+        LazyLock::new(|| REGISTERED.clone().and_then(|()| reference_type(4 + 8 + 4)));
+    locked(|| WIDE.as_ref().map(|wide| Datatype::predefined(wide.id())).map_err(Error::clone))
+}
+
 /// Where a string is stored, and its length as the file declares it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct HeapString {

@@ -6,6 +6,7 @@
 mod attribute;
 mod chunk_index;
 mod chunks;
+mod collection;
 #[cfg(feature = "mpi")]
 mod collective;
 mod dataset;
@@ -15,6 +16,7 @@ mod file;
 mod file_end;
 mod filter;
 mod heap;
+mod heap_access;
 mod identity;
 mod interpret;
 mod mark;

@@ -134,8 +134,15 @@ impl Array {
         let (tiles, mut budget) = (Tiles::new(picks, &cells), TextBudget::default());
         let mut read = |elements: Elements| {
             // SAFETY: the type is one variable-length string, and a selection is of the array.
-            unsafe { container.read_strings(&self.datatype.native, elements, &mut budget) }
-                .or_else(|failure| require_filters(self.filters()).and(Err(failure)))
+            unsafe {
+                container.read_strings(
+                    &self.datatype.native,
+                    elements,
+                    self.own_text_node(),
+                    &mut budget,
+                )
+            }
+            .or_else(|failure| require_filters(self.filters()).and(Err(failure)))
         };
         for tile in (0..tiles.count()).map(|number| tiles.get(number)) {
             let positions = flatten(tile.selected.iter().map(Selected::targets), shape);

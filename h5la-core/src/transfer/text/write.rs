@@ -1,5 +1,6 @@
 //! Writes a box of strings.
 
+use std::borrow::Cow;
 use std::ffi::CStr;
 
 use crate::error::{ensure, error};
@@ -24,8 +25,8 @@ impl Array {
         extent: &[usize],
         strings: &[impl AsRef<str>],
     ) -> Result<()> {
-        self.write_text(origin, extent, &mut strings.iter().map(AsRef::as_ref))
-            .map_err(|error| self.locate(error))
+        let strings: Vec<_> = strings.iter().map(|string| string.as_ref().as_bytes()).collect();
+        self.write_text(origin, extent, &strings).map_err(|error| self.locate(error))
     }
 
     /// As [`write_strings`](Self::write_strings), for strings that are already terminated. The
@@ -36,6 +37,12 @@ impl Array {
         extent: &[usize],
         strings: &[&CStr],
     ) -> Result<()> {
+        let strings: Vec<_> = strings.iter().map(|string| string.to_bytes()).collect();
+        self.store_text(origin, extent, &strings)
+    }
+
+    /// Writes strings that hold no NUL.
+    fn store_text(&self, origin: &[usize], extent: &[usize], strings: &[&[u8]]) -> Result<()> {
         self.check_box(origin, extent)?;
         let (element, expected, found) = (self.element_type(), View::len_of(extent), strings.len());
         ensure!(
@@ -48,50 +55,48 @@ impl Array {
             return Ok(());
         }
         let Some((width, _)) = self.datatype.fixed_text else {
-            let window = self.dataset().map(|_| Window { origin, extent });
+            let (container, window) = (self.text_container(), Window { origin, extent });
+            if let Some(node) = self.own_text_node()
+                && container.write_to_heaps(node, window, strings)?
+            {
+                return Ok(());
+            }
+            let window = self.dataset().map(|_| window);
             // SAFETY: there is a string for each element, and the type is a variable-length string.
-            return unsafe {
-                self.text_container().write_strings(&self.datatype.native, window, strings)
-            };
+            return unsafe { container.write_strings(&self.datatype.native, window, strings) };
         };
         let mut padded = vec![0u8; limits::bytes_in_memory(extent, width)?];
         for (field, string) in padded.chunks_exact_mut(width).zip(strings) {
-            let bytes = string.to_bytes();
-            ensure!(bytes.len() <= width, Inexact, "{string:?} is longer than {width} bytes");
-            field[..bytes.len()].copy_from_slice(bytes);
+            ensure!(
+                string.len() <= width,
+                Inexact,
+                "{:?} is longer than {width} bytes",
+                shown(string)
+            );
+            field[..string.len()].copy_from_slice(string);
         }
         // SAFETY: there are `width` bytes for each element.
         let fields = unsafe { View::packed(padded.as_ptr(), self.fetched_type(), extent) };
         self.write_view(origin, &fields, Context::default())
     }
 
-    fn write_text(
-        &self,
-        origin: &[usize],
-        extent: &[usize],
-        strings: &mut dyn ExactSizeIterator<Item = &str>,
-    ) -> Result<()> {
+    fn write_text(&self, origin: &[usize], extent: &[usize], strings: &[&[u8]]) -> Result<()> {
         /// A heap object's header, its padding, and the reference to it.
-        const OVERHEAD: usize = 40;
-        // One buffer for all, each with its terminator.
-        let (mut terminated, mut ends) = (Vec::new(), Vec::with_capacity(strings.len()));
-        for (index, string) in strings.enumerate() {
-            if string.contains('\0') {
-                let fault =
-                    error!(InvalidInput, "HDF5 strings cannot hold NUL, as {string:?} does");
-                return Err(fault.at(&unravel(index, extent)));
-            }
-            terminated.extend_from_slice(string.as_bytes());
-            terminated.push(0);
-            ends.push(terminated.len());
+        const OVERHEAD: usize = 41;
+        // With no early exit, the test vectorises.
+        let has_nul = |string: &&[u8]| string.iter().fold(false, |any, &byte| any | (byte == 0));
+        if let Some(index) = strings.iter().position(has_nul) {
+            let string = shown(strings[index]);
+            let fault = error!(InvalidInput, "HDF5 strings cannot hold NUL, as {string:?} does");
+            return Err(fault.at(&unravel(index, extent)));
         }
         if let Some(node) = self.node().filter(|_| self.is_variable_text()) {
-            node.secure_room_for_part(terminated.len() + ends.len() * OVERHEAD)?;
+            node.secure_room_for_part(strings.iter().map(|string| string.len() + OVERHEAD).sum())?;
         }
-        let strings = [0].iter().chain(&ends).zip(&ends).map(|(&start, &end)| {
-            // SAFETY: the only NUL in each string is its last byte.
-            unsafe { CStr::from_bytes_with_nul_unchecked(&terminated[start..end]) }
-        });
-        self.write_c_strings(origin, extent, &strings.collect::<Vec<_>>())
+        self.store_text(origin, extent, strings)
     }
+}
+
+fn shown(string: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(string)
 }
