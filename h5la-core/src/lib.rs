@@ -46,7 +46,7 @@ pub mod storage {
     pub use crate::place::Place;
     pub use crate::raw::{BoolStyle, Node, NodeKind, Spelling, TextStyle};
     pub use crate::raw::{FileEnd, ObjectId, Refresher, SwmrRole, clear_writer_flags, exclusively};
-    pub use crate::sparse::{Compressed, SparseView};
+    pub use crate::sparse::{Compressed, SortedLanes, SparseView};
     pub use crate::transfer::reserve;
     pub use crate::transfer::{Array, ArraySpec, Compression, Storage, View, ViewMut};
 }

@@ -174,14 +174,18 @@ fn structure(fields: &Fields, bounds: &mut Bounds, input: &DeriveInput) -> Resul
     let schema = quote!(|hints| {
         let mut #record = ::h5la::vectors::Fields::<Self>::new(hints)?;
         let fields = (#(#record.add(#names, #schemas)?,)*);
-        ::core::result::Result::Ok(#record.finish(
+        ::core::result::Result::Ok(unsafe { #record.finish_by_columns(
             fields,
-            |fields, value, batch| {
-                #(fields.#positions.encode(&value.#members, batch)?;)*
+            |fields, values, batch| {
+                #(fields.#positions.encode_column(values, |value| &value.#members, batch)?;)*
                 ::core::result::Result::Ok(())
             },
             |fields, batch, index| ::core::result::Result::Ok(Self { #(#members: fields.#positions.decode(batch, index)?),* }),
-        ))
+            |fields, batch, first, room| {
+                #(fields.#positions.fill_column(batch, first, room, ::core::mem::offset_of!(Self, #members))?;)*
+                ::core::option::Option::Some(())
+            },
+        ) })
     });
     let write = quote!(|#this, target| target.write_group(|#group| {
         #(#group.field(#names, |target| ::h5la::vectors::__derive::apply_with(&#this.#members, target, #writes))?;)*

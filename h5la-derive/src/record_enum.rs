@@ -25,7 +25,7 @@ pub(crate) fn methods(input: &DeriveInput, data: &DataEnum) -> Result<TokenStrea
         variants.push(&variant.ident);
     }
     let number = representation(input)?;
-    let enumeration = quote!(::h5la::vectors::__derive::Enumeration::new(
+    let enumeration = quote!(unsafe { ::h5la::vectors::__derive::Enumeration::new(
         const {
             #(assert!(Self::#variants as #number as i128 == Self::#variants as i128, "a discriminant is too large; give the enum a `repr`");)*
             &[#((#names, Self::#variants as #number)),*]
@@ -35,7 +35,7 @@ pub(crate) fn methods(input: &DeriveInput, data: &DataEnum) -> Result<TokenStrea
             #(_ if number == Self::#variants as #number => ::core::option::Option::Some(Self::#variants),)*
             _ => ::core::option::Option::None,
         },
-    ));
+    ) });
     Ok(crate::record::methods(
         quote!(|hints| (#enumeration).schema(hints)),
         quote!(|value, target| (#enumeration).write(value, target)),

@@ -9,7 +9,7 @@ use h5la_core::storage::{View, ViewMut, ensure, error};
 use h5la_core::{Element, ElementType, Result};
 
 use crate::buffer::{ALIGNMENT, Buffer};
-use crate::layout::{Layout, in_field};
+use crate::layout::{Column, Layout, in_field};
 
 /// Any number of encoded elements: what a [`Schema`](crate::Schema) encodes into and decodes from,
 /// and what the store writes and reads.
@@ -32,13 +32,22 @@ pub struct Batch {
 impl Batch {
     /// An empty batch for this layout.
     pub fn new(layout: &Layout) -> Self {
+        let members = layout.members().iter().map(|member| Self::new(&member.layout));
+        Self::with_members(layout.column(), members.collect())
+    }
+
+    pub(crate) fn of_column(column: &Column) -> Self {
+        Self::with_members(Some(column), Vec::new())
+    }
+
+    fn with_members(column: Option<&Column>, members: Vec<Self>) -> Self {
         Self {
             buffer: Buffer::default(),
-            element: layout.column().map(|column| column.element.clone()),
-            rust_type: layout.column().and_then(|column| column.rust_type),
+            element: column.map(|column| column.element.clone()),
+            rust_type: column.and_then(|column| column.rust_type),
             text: String::new(),
             stops: Vec::new(),
-            members: layout.members().iter().map(|member| Self::new(&member.layout)).collect(),
+            members,
         }
     }
 
@@ -150,6 +159,7 @@ impl Batch {
     }
 
     /// Adds a string to a column of text. HDF5 cannot store one that holds a NUL character.
+    #[inline]
     pub fn push_text(&mut self, text: &str) -> Result<()> {
         self.expect_text()?;
         ensure!(!text.contains('\0'), InvalidInput, "HDF5 cannot store a string that holds NUL");
@@ -160,6 +170,7 @@ impl Batch {
     }
 
     /// One of a column's strings.
+    #[inline]
     pub fn text(&self, index: usize) -> Result<&str> {
         self.expect_text()?;
         let run = self.run(index)?;
@@ -168,13 +179,12 @@ impl Batch {
 
     /// All of a column's strings.
     pub(crate) fn c_strings(&self) -> Vec<&CStr> {
-        let mut rest = self.text.as_bytes();
-        let next = || {
-            CStr::from_bytes_until_nul(rest)
-                .ok()
-                .inspect(|string| rest = &rest[string.count_bytes() + 1..])
+        let starts = [0].iter().chain(&self.stops);
+        let string = |(&start, &end): (&usize, &usize)| {
+            // SAFETY: the only NUL in each string is its last byte.
+            unsafe { CStr::from_bytes_with_nul_unchecked(&self.text.as_bytes()[start..end]) }
         };
-        std::iter::from_fn(next).collect()
+        starts.zip(&self.stops).map(string).collect()
     }
 
     /// Records that the element being encoded added `len` items to each of the group's item
@@ -187,6 +197,17 @@ impl Batch {
     pub fn end_run(&mut self, len: usize) {
         assert!(self.element.is_none(), "a column has no runs");
         self.stops.push(self.items().saturating_add(len));
+    }
+
+    /// As [`end_run`](Self::end_run), for several elements with few items each.
+    #[inline]
+    pub(crate) fn end_runs(&mut self, lens: impl Iterator<Item = usize>) {
+        assert!(self.element.is_none(), "a column has no runs");
+        let mut items = self.items();
+        self.stops.extend(lens.map(move |len| {
+            items += len;
+            items
+        }));
     }
 
     /// Which items of the group's item members belong to an element.
@@ -223,6 +244,27 @@ impl Batch {
             self.buffer.extend(value.ok_or_else(|| beyond(index + 1, bytes.len() / size))?);
             Ok(())
         })
+    }
+
+    /// Adds a range of the values of another batch of the same column.
+    pub(crate) fn extend_column(&mut self, source: &Self, range: Range<usize>) {
+        let element = self.element.as_ref().filter(|&element| source.holds(element));
+        let size = element.expect("both are the same column").size();
+        if size > 0 {
+            return self
+                .buffer
+                .extend(&source.buffer.as_slice()[range.start * size..range.end * size]);
+        }
+        let start_of = |index: usize| index.checked_sub(1).map_or(0, |before| source.stops[before]);
+        let (start, end, own) = (start_of(range.start), start_of(range.end), self.text.len());
+        self.stops.extend(source.stops[range].iter().map(|stop| stop - start + own));
+        self.text.push_str(&source.text[start..end]);
+    }
+
+    pub(crate) fn clear_column(&mut self) {
+        self.buffer.truncate(0);
+        self.text.clear();
+        self.stops.clear();
     }
 
     /// At most what the values take in a file, before they are cut into chunks.

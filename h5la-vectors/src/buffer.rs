@@ -70,7 +70,7 @@ impl Buffer {
     fn grow(&mut self, bytes: usize) {
         let blocks = self.len.saturating_add(bytes).div_ceil(ALIGNMENT);
         // Aligned memory moves each time that it grows, so it starts with long steps.
-        let step = (7 * self.blocks.len()).min((2 << 20) / ALIGNMENT);
+        let step = (15 * self.blocks.len()).min((2 << 20) / ALIGNMENT);
         self.blocks.reserve((blocks - self.blocks.len()).max(step));
         // SAFETY: the memory is allocated, and a block is valid uninitialised.
         unsafe { self.blocks.set_len(self.blocks.capacity()) };
@@ -94,16 +94,26 @@ impl Buffer {
         }
     }
 
+    /// Adds values, of which the iterator must know the most that there can be.
     #[inline]
-    pub fn extend_each<T>(&mut self, values: impl ExactSizeIterator<Item = T>) {
-        let (len, mut written) = (values.len(), 0);
-        let end = self.reserve(len.saturating_mul(size_of::<T>())).cast::<T>();
-        for (index, value) in (0..len).zip(values) {
-            // SAFETY: there is room for `len` values.
+    pub fn extend_each<T>(&mut self, values: impl Iterator<Item = T>) {
+        let (most, mut written) = (values.size_hint().1.expect("the values are bounded"), 0);
+        let end = self.reserve(most.saturating_mul(size_of::<T>())).cast::<T>();
+        for (index, value) in (0..most).zip(values) {
+            // SAFETY: there is room for `most` values.
             unsafe { end.add(index).write_unaligned(value) };
             written += size_of::<T>();
         }
         self.len += written;
+    }
+
+    /// # Safety
+    ///
+    /// The buffer holds valid values of `T`, which has a size and is aligned within [`ALIGNMENT`].
+    #[inline]
+    pub unsafe fn values<T>(&self) -> &[T] {
+        // SAFETY: by the caller's word.
+        unsafe { std::slice::from_raw_parts(self.as_ptr().cast(), self.len / size_of::<T>()) }
     }
 
     pub fn truncate(&mut self, len: usize) {

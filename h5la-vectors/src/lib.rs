@@ -21,6 +21,7 @@ mod conformance;
 mod dynamic;
 mod group;
 mod hints;
+mod inert;
 mod json;
 mod layout;
 mod limits;

@@ -25,7 +25,7 @@ pub struct VecOptions {
 }
 
 impl VecOptions {
-    /// The defaults: no compression, and chunks of 32 to 256 KiB.
+    /// The defaults: no compression, and chunks of about 32 to 256 KiB.
     pub fn new() -> Self {
         Self::default()
     }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use h5la_core::{Element, ElementType, Result};
 
+use crate::inert::Inert;
 use crate::{Batch, BoxSchema, Layout, Schema};
 
 /// Proof that `T` is nothing but values of one element type, back to back.
@@ -65,45 +66,73 @@ impl<T> Plain<T> {
         is_right
     }
 
-    /// Where a value is in a column, if it is one of the right type and has that row.
+    /// The rows of a column that this [fits](Self::fits), if it is one of the right type.
     #[inline]
-    fn find(&self, batch: &Batch, index: usize) -> Option<*const T> {
-        let rows = batch.buffer.len().checked_div(size_of::<T>())?;
-        let row = batch.buffer.as_ptr().cast::<T>().wrapping_add(index);
-        (batch.rust_type == Some(self.rust_type) && index < rows).then_some(row)
+    pub(crate) fn rows<'a>(&self, batch: &'a Batch) -> Option<&'a [T]> {
+        let is_right = batch.rust_type == Some(self.rust_type) && size_of::<T>() > 0;
+        // SAFETY: the column holds valid values of the type that a `T` is made of, and aligned as.
+        is_right.then(|| unsafe { batch.buffer.values() })
     }
 
-    /// Adds items to a column as one row, whose first axis is the items' index.
-    #[inline]
-    pub(crate) fn try_encode_stack(&self, items: &[T], batch: &mut Batch) -> bool {
+    /// Adds each `len` items to a column as one row, whose first axis is the items' index.
+    #[inline(always)]
+    pub(crate) fn try_encode_stacks(&self, items: &[T], len: usize, batch: &mut Batch) -> bool {
         let is_right = batch.rust_type == Some(self.rust_type);
         if is_right {
-            let (bytes, shape) = (size_of_val(items), [items.len(), size_of::<T>() / self.size]);
-            // SAFETY: the items are that matrix of values, for which there is room.
+            let (bytes, to) = (size_of_val(items), batch.buffer.reserve(size_of_val(items)));
+            // SAFETY: the items are that many matrices of values, for which there is room.
             unsafe {
-                transpose(items.as_ptr().cast(), batch.buffer.reserve(bytes), shape, self.size);
+                self.transpose(items.as_ptr().cast(), to, items.len(), len, false);
                 batch.buffer.set_len(batch.buffer.len() + bytes);
             }
         }
         is_right
     }
 
-    /// Fills all of `items` from a row that [`try_encode_stack`](Self::try_encode_stack) made.
-    #[inline]
-    pub(crate) fn try_decode_stack(
+    /// Fills all of `items` from the rows that [`try_encode_stacks`](Self::try_encode_stacks) made,
+    /// starting at `index`.
+    #[inline(always)]
+    pub(crate) fn try_decode_stacks(
         &self,
         batch: &Batch,
         index: usize,
+        len: usize,
         items: &mut [MaybeUninit<T>],
     ) -> bool {
-        let (bytes, shape) = (size_of_val(items), [size_of::<T>() / self.size, items.len()]);
-        let row = batch.buffer.as_slice().chunks_exact(bytes.max(1)).nth(index);
-        let Some(row) = row.filter(|_| batch.rust_type == Some(self.rust_type)) else {
+        let start = index.saturating_mul(len * size_of::<T>());
+        let rows = batch.buffer.as_slice().get(start..start.saturating_add(size_of_val(items)));
+        let Some(rows) = rows.filter(|_| batch.rust_type == Some(self.rust_type)) else {
             return false;
         };
-        // SAFETY: the row and the items are both that many values.
-        unsafe { transpose(row.as_ptr().cast(), items.as_mut_ptr().cast(), shape, self.size) };
+        // SAFETY: the rows and the items are both that many values.
+        unsafe {
+            self.transpose(rows.as_ptr().cast(), items.as_mut_ptr().cast(), items.len(), len, true)
+        };
         true
+    }
+
+    /// Copies stacks of `len` items into column-major order, or back.
+    ///
+    /// # Safety
+    ///
+    /// `from` is readable and `to` is writable for that many items, and they do not overlap.
+    #[inline(always)]
+    unsafe fn transpose(&self, from: *const u8, to: *mut u8, items: usize, len: usize, back: bool) {
+        assert!(items.is_multiple_of(len));
+        let shape =
+            |size| if back { [size_of::<T>() / size, len] } else { [len, size_of::<T>() / size] };
+        let count = items.checked_div(len).unwrap_or(0);
+        // SAFETY: by the caller's word. With a size that the compiler knows, the loops unroll.
+        unsafe {
+            match self.size {
+                size if len == 1 || size == size_of::<T>() => {
+                    to.copy_from_nonoverlapping(from, items * size_of::<T>());
+                }
+                4 => transpose(from, to, count, shape(4), 4),
+                8 => transpose(from, to, count, shape(8), 8),
+                size => transpose(from, to, count, shape(size), size),
+            }
+        }
     }
 
     /// Whether a row of this layout is exactly one `T`.
@@ -117,25 +146,29 @@ impl<T> Plain<T> {
     }
 }
 
-/// Copies a row-major matrix of values of this size into column-major order.
+/// Copies `count` row-major matrices of values of this size into column-major order.
 ///
 /// # Safety
 ///
 /// `from` is readable and `to` is writable for that many values, and they do not overlap.
-#[inline]
-unsafe fn transpose(from: *const u8, to: *mut u8, [rows, cols]: [usize; 2], size: usize) {
-    // SAFETY: by the caller's word.
-    let copy = |source: usize, target: usize, bytes: usize| unsafe {
-        to.add(target * bytes).copy_from_nonoverlapping(from.add(source * bytes), bytes)
-    };
-    let cells =
-        (0..cols).flat_map(|col| (0..rows).map(move |row| (row * cols + col, col * rows + row)));
-    // A size that the compiler knows saves a call for each value.
-    match size {
-        _ if rows == 1 || cols == 1 => copy(0, 0, rows * cols * size),
-        4 => cells.for_each(|(source, target)| copy(source, target, 4)),
-        8 => cells.for_each(|(source, target)| copy(source, target, 8)),
-        _ => cells.for_each(|(source, target)| copy(source, target, size)),
+#[inline(always)]
+unsafe fn transpose(
+    from: *const u8,
+    to: *mut u8,
+    count: usize,
+    [rows, cols]: [usize; 2],
+    size: usize,
+) {
+    for first in (0..count).map(|matrix| matrix * rows * cols) {
+        for col in 0..cols {
+            for row in 0..rows {
+                let (source, target) = (first + row * cols + col, first + col * rows + row);
+                // SAFETY: by the caller's word.
+                unsafe {
+                    to.add(target * size).copy_from_nonoverlapping(from.add(source * size), size)
+                };
+            }
+        }
     }
 }
 
@@ -143,12 +176,16 @@ unsafe fn transpose(from: *const u8, to: *mut u8, [rows, cols]: [usize; 2], size
 pub(crate) struct Inlined<T> {
     schema: BoxSchema<T>,
     pub plain: Option<Plain<T>>,
+    inert: Option<Inert<T>>,
 }
 
 impl<T: 'static> Inlined<T> {
     /// `layout` is the schema's.
     pub fn new(schema: BoxSchema<T>, layout: &Layout) -> Self {
-        Self { plain: schema.plain().filter(|plain| plain.fits(layout)), schema }
+        let plain = schema.plain().filter(|plain| plain.fits(layout));
+        // SAFETY: a plain value is made of elements.
+        let inert = if plain.is_some() { unsafe { Inert::new() } } else { schema.inert() };
+        Self { schema, plain, inert }
     }
 }
 
@@ -171,10 +208,11 @@ impl<T: 'static> Schema for Inlined<T> {
     fn decode(&self, batch: &Batch, index: usize) -> Result<T> {
         // One read for both ways lets the value go straight to its place, not by way of the stack.
         let mut decoded = MaybeUninit::uninit();
-        let value = match self.plain.as_ref().and_then(|plain| plain.find(batch, index)) {
-            Some(row) => row,
-            None => decoded.write(self.schema.decode(batch, index)?),
-        };
+        let value: *const T =
+            match self.plain.as_ref().and_then(|plain| plain.rows(batch)?.get(index)) {
+                Some(row) => row,
+                None => decoded.write(self.schema.decode(batch, index)?),
+            };
         // SAFETY: it is a row of values that make a valid `T`, or a `T` that is not used again.
         Ok(unsafe { value.read_unaligned() })
     }
@@ -189,5 +227,27 @@ impl<T: 'static> Schema for Inlined<T> {
 
     fn plain(&self) -> Option<Plain<T>> {
         self.schema.plain()
+    }
+
+    fn inert(&self) -> Option<Inert<T>> {
+        // SAFETY: there is such a proof already.
+        self.inert.as_ref().and_then(|_| unsafe { Inert::new() })
+    }
+
+    #[inline(always)]
+    fn encode_each<'a>(
+        &self,
+        mut values: impl Iterator<Item = &'a T>,
+        batch: &mut Batch,
+    ) -> Result<()> {
+        let Some(inert) = self.inert.as_ref().filter(|_| values.size_hint().1 > Some(1)) else {
+            return values.try_for_each(|value| self.encode(value, batch));
+        };
+        let copies = values.map(|value| inert.copy(value));
+        if self.plain.as_ref().is_some_and(|plain| batch.rust_type == Some(plain.rust_type)) {
+            batch.buffer.extend_each(copies);
+            return Ok(());
+        }
+        self.schema.encode_batch(&copies.collect::<Vec<T>>(), batch)
     }
 }

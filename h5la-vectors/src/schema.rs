@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use h5la_core::Result;
 
+use crate::inert::Inert;
 use crate::{Batch, Layout, Plain, limits};
 
 /// An immutable description of how values of one type are stored.
@@ -51,6 +52,26 @@ pub trait Schema: Send + Sync + 'static {
     fn plain(&self) -> Option<Plain<Self::Value>> {
         None
     }
+
+    /// Lets values wait as bytes. After an error, `decode_batch` must leave those before it.
+    #[doc(hidden)]
+    fn inert(&self) -> Option<Inert<Self::Value>> {
+        None
+    }
+
+    /// Adds elements that do not lie side by side. The iterator knows the most that it can have.
+    #[doc(hidden)]
+    #[inline]
+    fn encode_each<'a>(
+        &self,
+        mut values: impl Iterator<Item = &'a Self::Value>,
+        batch: &mut Batch,
+    ) -> Result<()>
+    where
+        Self: Sized,
+    {
+        values.try_for_each(|value| self.encode(value, batch))
+    }
 }
 
 /// A schema for `T` whose own type is erased.
@@ -83,5 +104,9 @@ impl<T: 'static> Schema for BoxSchema<T> {
 
     fn plain(&self) -> Option<Plain<T>> {
         (**self).plain()
+    }
+
+    fn inert(&self) -> Option<Inert<T>> {
+        (**self).inert()
     }
 }

@@ -95,6 +95,8 @@ fn a_kill_after_any_call_spares_a_growing_index() {
 #[test]
 fn a_kill_after_any_call_spares_strings() {
     appending_is_safe(&VecOptions::new(), &[3, 70, 1, 200, 900, 5], labelled);
+    // A step of many strings that needs no new chunk is the only one to lengthen the file.
+    appending_is_safe(&VecOptions::new(), &[1, 400, 400, 2], |index| labelled(index).1);
 }
 
 #[test]
@@ -253,7 +255,6 @@ fn a_write_that_fails_in_the_background_is_reported() -> Result<()> {
         |index| (noise(index), (index % 3 > 0).then_some([index as u64; 3]));
     let Some(path) = child_file() else {
         let scratch = Scratch::new();
-        // The first writes are those of `stops`, which are not left to the other thread.
         return [3, 14, 25].into_iter().try_for_each(|writes| {
             let path = scratch.other(&writes.to_string());
             assert!(child(&path).output()?.status.success());

@@ -71,6 +71,32 @@ fn plain_values_behave_as_in_a_vec() -> Result<()> {
     (0..rounds("H5LA_SEEDS", 6)).try_for_each(|seed| run(seed, 20_000, make, None))
 }
 
+#[derive(h5la::Record, Clone, Debug, PartialEq)]
+enum Phase {
+    Solid,
+    Liquid = 7,
+}
+
+fn phase(index: usize) -> Phase {
+    if index % 5 < 2 { Phase::Solid } else { Phase::Liquid }
+}
+
+/// These wait as bytes, to be encoded many at a time.
+#[test]
+fn values_without_pointers_behave_as_in_a_vec() -> Result<()> {
+    let rows = |index: usize| [[index as u16, 1, 2], [3, 4, index as u16 / 3]];
+    let record = |index: usize| {
+        let nested =
+            (!index.is_multiple_of(3)).then(|| (index as u8, [phase(index), phase(index / 2)]));
+        ([[index as f64, 0.5]; 20], phase(index), nested, char::from(index as u8), ())
+    };
+    (0..rounds("H5LA_SEEDS", 3)).try_for_each(|seed| {
+        run(seed, 20_000, phase, None)?;
+        run(seed, 20_000, rows, None)?;
+        run(seed, 20_000, record, None)
+    })
+}
+
 #[test]
 fn nested_sequences_behave_as_in_a_vec() -> Result<()> {
     let make = |index: usize| vec![vec![Some(index.to_string()); index % 3]; index % 4];

@@ -43,6 +43,51 @@ fn reads_span_the_file_and_the_buffer() -> Result<()> {
 }
 
 #[test]
+fn look_ups_follow_a_vector_that_grows_and_shrinks() -> Result<()> {
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(0));
+    // Twenty columns leave each less room for its pages than the wide one needs.
+    type Row = ([u64; 16], String, [(u8,); 18]);
+    let make = |index: usize| ([index as u64; 16], index.to_string(), [(index as u8,); 18]);
+    for options in [VecOptions::new(), VecOptions::new().gzip(1)] {
+        let mut log: H5Vec<Row> = options.create(&scratch.create(), "log")?;
+        for len in [1, 130, 131, 9000] {
+            log.extend((log.len()..len).map(make))?;
+            log.flush()?;
+            for _ in 0..len.min(400) {
+                let start = random.usize(..len);
+                let range = start..len.min(start + random.usize(1..50));
+                assert!(log.range(range.clone())?.into_iter().eq(range.map(make)));
+            }
+            let (long, bad) = ("x".repeat(3 << 20), "\0".to_owned());
+            log.extend([long, bad].map(|text| ([0; 16], text, [(0,); 18]))).unwrap_err();
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_wrong_element_spoils_no_other() -> Result<()> {
+    let scratch = Scratch::new();
+    let file = scratch.create();
+    H5Vec::<char>::copy(&file, "letters", ['a'; 9000])?;
+    file.dataset("letters/data/values")?.write_slice(&[-1], 5000..5001)?;
+    let letters = H5Vec::<char>::open(&file, "letters")?;
+    assert!(letters.iter().map(Result::ok).eq((0..9000).map(|at| (at != 5000).then_some('a'))));
+
+    let words = (0..300).map(|number| format!("word {number}"));
+    H5Vec::<String>::copy(&file, "words", words)?;
+    drop((letters, file));
+    let mut bytes = std::fs::read(scratch.path())?;
+    let at = bytes.windows(8).position(|text| text == b"word 200").unwrap();
+    bytes[at] = 0xff;
+    std::fs::write(scratch.path(), bytes)?;
+    let words = H5Vec::<String>::open(&scratch.open(), "words")?;
+    assert_eq!(words.get(201)?.unwrap(), "word 201");
+    assert_error(words.get(200), ErrorKind::Corrupt, "UTF-8");
+    Ok(())
+}
+
+#[test]
 fn vectors_larger_than_the_buffer_keep_every_value() -> Result<()> {
     let scratch = Scratch::new();
     let file = scratch.create();

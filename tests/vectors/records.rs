@@ -1,4 +1,5 @@
 //! The derive, mismatches between a type and a file, and records as plain groups.
+#![forbid(unsafe_code, reason = "the derive must work in a crate that does")]
 
 use h5la::vectors::{Constant, Json};
 use h5la::vectors::{Fields, Hints, Storable};

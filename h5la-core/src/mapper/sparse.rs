@@ -165,9 +165,18 @@ impl<'a, T: Element> SparseRef<'a, T> {
     /// Makes a container from a checked, sorted copy of the matrix.
     pub fn copy<M: SparseOwned<L, Elem = T>, L>(&self) -> Result<M> {
         let orientation = M::FORM.orientation(self.0.shape)?.or(self.0.orientation());
-        let copy = self
-            .0
-            .compress(orientation.unwrap_or(Orientation::Columns), &IndexTypes::of::<M, L>())?;
+        let orientation = orientation.unwrap_or(Orientation::Columns);
+        let (shape, types) = (self.0.shape, IndexTypes::of::<M, L>());
+        if let Some(lanes) = self.0.sorted_lanes(orientation)? {
+            let (start, entries) = (lanes.values().start.cast::<T>(), lanes.values().len());
+            types.check(orientation, shape, entries)?;
+            // SAFETY: the view was made of a slice of `T`.
+            let values = unsafe { std::slice::from_raw_parts(start, entries) };
+            let mut arrays = (Vec::new(), Vec::new(), values.to_vec());
+            lanes.copy_structure(&mut arrays.0, &mut arrays.1);
+            return Ok(M::assemble(SparseParts { shape, orientation, arrays }));
+        }
+        let copy = self.0.compress(orientation, &types)?;
         Ok(M::assemble(SparseParts::new(copy)))
     }
 }

@@ -45,11 +45,21 @@ impl Node {
 
     /// Opens a dataset so that libhdf5 keeps none of its chunks in memory.
     pub fn open_uncached(&self, name: &str) -> Result<Self> {
-        // This refuses external links, and must be closed again for the new setting to apply.
-        ensure!(self.open(name)?.kind() == NodeKind::Dataset, Type, "{name:?} is not a dataset");
-        let (name, access) = (c_name(name)?, Id(call!(H5Pcreate(*globals::H5P_DATASET_ACCESS))?));
+        let (path, access) = (c_name(name)?, Id(call!(H5Pcreate(*globals::H5P_DATASET_ACCESS))?));
         call!(H5Pset_chunk_cache(access.0, 0, 0, 1.0))?;
-        Ok(self.adopt(call!(H5Dopen2(self.id.0, name.as_ptr(), access.0))?))
+        let opened = self.follow(|links| {
+            if links != H5P_DEFAULT {
+                let (mut guard, mut data) = (None, std::ptr::null_mut());
+                call!(H5Pget_elink_cb(links, &mut guard, &mut data))?;
+                call!(H5Pset_elink_cb(access.0, guard, data))?;
+            }
+            call!(H5Dopen2(self.id.0, path.as_ptr(), access.0))
+        });
+        opened.map(|id| self.adopt(id)).or_else(|failure| {
+            let kind = self.open(name)?.kind();
+            ensure!(kind == NodeKind::Dataset, Type, "{name:?} is not a dataset");
+            Err(failure)
+        })
     }
 
     /// Makes the object stay in the file, out of reach, when it loses its last link.

@@ -76,7 +76,7 @@ impl Node {
     /// libhdf5 writes metadata late, and a file whose last flush fails is lost.
     pub(crate) fn secure_room(&self, bytes: u64) -> Result<()> {
         /// Where there was ample room, the disk is asked again only after this much growth.
-        const STRIDE: u64 = 1 << 20;
+        const STRIDE: u64 = 8 << 20;
         thread_local!(static SECURED: Cell<(i64, u64)> = const { Cell::new((0, 0)) });
         // The MPI driver cannot tell a file's size once it has been written to.
         if self.is_shared() {

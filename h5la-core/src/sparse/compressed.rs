@@ -180,7 +180,7 @@ impl SparseView<'_> {
 
     /// Whether there are lanes with no unused slots, each of which strictly ascends within bounds.
     /// The entries must have been counted.
-    fn is_sorted(&self) -> bool {
+    pub(super) fn is_sorted(&self) -> bool {
         let Structure::Compressed(own, lanes) = self.structure else { return false };
         let checker = Checker::new(lanes, self.bound(own.lanes_first(self.shape)[1]));
         self.is_tidy || (lanes.counts.is_none() && checker.check_all() == Ok(true))

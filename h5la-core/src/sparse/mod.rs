@@ -16,6 +16,7 @@ mod read;
 mod select;
 #[cfg(feature = "mpi")]
 mod share;
+mod sorted;
 mod sparsify;
 mod spill;
 mod stored;
@@ -34,6 +35,7 @@ pub(crate) use self::densify::densify;
 pub(crate) use self::index::IndexSlice;
 #[cfg(feature = "mpi")]
 pub(crate) use self::share::Share;
+pub use self::sorted::SortedLanes;
 pub(crate) use self::sparsify::sparsify;
 pub(crate) use self::stored::{SparseRequest, StoredSparse, StoredStructure};
 use self::sum::Summing;

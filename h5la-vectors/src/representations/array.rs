@@ -3,11 +3,13 @@
 
 use std::any::type_name;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use h5la_core::Result;
 use h5la_core::storage::{ensure, error};
 
 use super::record::{Field, Fields};
+use crate::inert::Inert;
 use crate::plain::Inlined;
 use crate::{
     Batch, BoxSchema, Hints, Layout, Plain, Schema, Source, Storable, Target, limits, via,
@@ -71,7 +73,7 @@ impl<T: 'static> Stack<T> {
             self.len,
             items.len()
         );
-        if self.items.plain.as_ref().is_some_and(|plain| plain.try_encode_stack(items, batch)) {
+        if self.try_encode(items, items.len(), batch) {
             return Ok(());
         }
         if self.item_len == 1 {
@@ -82,10 +84,25 @@ impl<T: 'static> Stack<T> {
         batch.gather(&by_item, transposed(self.len, self.item_len))
     }
 
-    /// Fills all of `items` if they are plain.
-    #[inline]
-    fn try_decode(&self, batch: &Batch, index: usize, items: &mut [MaybeUninit<T>]) -> bool {
-        self.items.plain.as_ref().is_some_and(|plain| plain.try_decode_stack(batch, index, items))
+    /// Adds each `len` items as a row, if they are plain.
+    #[inline(always)]
+    fn try_encode(&self, items: &[T], len: usize, batch: &mut Batch) -> bool {
+        self.items.plain.as_ref().is_some_and(|plain| plain.try_encode_stacks(items, len, batch))
+    }
+
+    /// Fills all of `items` from rows of `len` items, if they are plain.
+    #[inline(always)]
+    fn try_decode(
+        &self,
+        batch: &Batch,
+        index: usize,
+        len: usize,
+        items: &mut [MaybeUninit<T>],
+    ) -> bool {
+        self.items
+            .plain
+            .as_ref()
+            .is_some_and(|plain| plain.try_decode_stacks(batch, index, len, items))
     }
 }
 
@@ -108,7 +125,7 @@ impl<T: 'static> Schema for Stack<T> {
     fn decode(&self, batch: &Batch, index: usize) -> Result<Vec<T>> {
         let (mut items, first) = (Vec::new(), index * self.len * self.item_len);
         limits::reserve(&mut items, self.len)?;
-        if self.try_decode(batch, index, &mut items.spare_capacity_mut()[..self.len]) {
+        if self.try_decode(batch, index, self.len, &mut items.spare_capacity_mut()[..self.len]) {
             // SAFETY: that many were just filled.
             unsafe { items.set_len(self.len) };
         } else if self.item_len == 1 {
@@ -146,11 +163,46 @@ impl<T: 'static, const N: usize> Schema for Array<T, N> {
     #[inline]
     fn decode(&self, batch: &Batch, index: usize) -> Result<[T; N]> {
         let mut items = [const { MaybeUninit::uninit() }; N];
-        if self.0.try_decode(batch, index, &mut items) {
+        if self.0.try_decode(batch, index, N, &mut items) {
             // SAFETY: all were just filled.
             return Ok(unsafe { (&raw const items).cast::<[T; N]>().read() });
         }
         to_array(self.0.decode(batch, index)?)
+    }
+
+    fn encode_batch(&self, arrays: &[[T; N]], batch: &mut Batch) -> Result<()> {
+        if self.0.try_encode(arrays.as_flattened(), N, batch) {
+            return Ok(());
+        }
+        arrays.iter().try_for_each(|items| self.encode(items, batch))
+    }
+
+    fn decode_batch(
+        &self,
+        batch: &Batch,
+        mut range: Range<usize>,
+        arrays: &mut Vec<[T; N]>,
+    ) -> Result<()> {
+        limits::reserve(arrays, range.len())?;
+        let room = arrays.spare_capacity_mut().as_mut_ptr().cast();
+        // SAFETY: there is room for that many arrays, which are counted only once they are filled.
+        unsafe {
+            if self.0.try_decode(
+                batch,
+                range.start,
+                N,
+                std::slice::from_raw_parts_mut(room, range.len() * N),
+            ) {
+                arrays.set_len(arrays.len() + range.len());
+                return Ok(());
+            }
+        }
+        range.try_for_each(|index| self.decode(batch, index).map(|array| arrays.push(array)))
+    }
+
+    fn inert(&self) -> Option<Inert<[T; N]>> {
+        // SAFETY: it is an array of inert items.
+        self.0.items.inert().and_then(|_| unsafe { Inert::new() })
     }
 
     fn plain(&self) -> Option<Plain<[T; N]>> {

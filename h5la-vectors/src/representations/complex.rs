@@ -1,6 +1,7 @@
 //! A lone complex number: a record of `re` and `im`, as in Julia.
 
 use std::any::Any;
+use std::mem::offset_of;
 
 use h5la_core::{Complex, Element, Result};
 
@@ -25,13 +26,21 @@ fn record<P: Element>(hints: &Hints<'_>) -> Result<BoxSchema<Complex<P>>> {
         fields.add("re", <P as Storable<via::Element>>::schema)?,
         fields.add("im", <P as Storable<via::Element>>::schema)?,
     );
-    Ok(fields.finish(
-        parts,
-        |(re, im), value, batch| {
-            re.encode(&value.re, batch).and_then(|()| im.encode(&value.im, batch))
-        },
-        |(re, im), batch, index| {
-            Ok(Complex::new(re.decode(batch, index)?, im.decode(batch, index)?))
-        },
-    ))
+    // SAFETY: a complex number is its two parts.
+    Ok(unsafe {
+        fields.finish_by_columns(
+            parts,
+            |(re, im), values, batch| {
+                re.encode_column(values, |value| &value.re, batch)?;
+                im.encode_column(values, |value| &value.im, batch)
+            },
+            |(re, im), batch, index| {
+                Ok(Complex::new(re.decode(batch, index)?, im.decode(batch, index)?))
+            },
+            |(re, im), batch, first, room| {
+                re.fill_column(batch, first, room, offset_of!(Complex<P>, re))?;
+                im.fill_column(batch, first, room, offset_of!(Complex<P>, im))
+            },
+        )
+    })
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use h5la_core::storage::error;
 use h5la_core::{Element, Result};
 
+use crate::inert::Inert;
 use crate::layout::codec;
 use crate::{Batch, BoxSchema, Hints, Layout, Schema, Source, Target, limits};
 
@@ -29,7 +30,15 @@ where
     D: Fn(R) -> Option<T> + Send + Sync + 'static,
 {
     /// Takes the name and discriminant of each variant, and the conversions each way.
-    pub fn new(variants: &'static [(&'static str, R)], to_number: E, from_number: D) -> Self {
+    ///
+    /// # Safety
+    ///
+    /// `T` is an enum without fields, and the conversions depend on nothing but their arguments.
+    pub unsafe fn new(
+        variants: &'static [(&'static str, R)],
+        to_number: E,
+        from_number: D,
+    ) -> Self {
         Self { variants, to_number, from_number }
     }
 
@@ -90,9 +99,20 @@ where
     fn decode_batch(&self, batch: &Batch, range: Range<usize>, values: &mut Vec<T>) -> Result<()> {
         let numbers = batch.values::<R>(range)?;
         limits::reserve(values, numbers.len())?;
-        for &number in numbers {
-            values.push((self.from_number)(number).ok_or_else(|| unknown::<T>(number))?);
-        }
-        Ok(())
+        // With no early exit, both loops vectorise.
+        let is_known = |&number: &R| (self.from_number)(number).is_some();
+        let known = match numbers.iter().fold(true, |all, number| all & is_known(number)) {
+            true => numbers.len(),
+            false => numbers.iter().take_while(|number| is_known(number)).count(),
+        };
+        // SAFETY: each of these was just found to be a variant.
+        let variant = |&number: &R| unsafe { (self.from_number)(number).unwrap_unchecked() };
+        values.extend(numbers[..known].iter().map(variant));
+        numbers.get(known).map_or(Ok(()), |number| Err(unknown::<T>(number)))
+    }
+
+    fn inert(&self) -> Option<Inert<T>> {
+        // SAFETY: by the word of the caller of `new`.
+        unsafe { Inert::new() }
     }
 }

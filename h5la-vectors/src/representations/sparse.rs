@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 
 use h5la_core::mapper::{SparseOwned, SparseRef};
-use h5la_core::storage::{ensure, error};
+use h5la_core::storage::{View, ensure, error};
 use h5la_core::{ErrorKind, Orientation, Result};
 
 use super::ragged;
@@ -44,12 +44,15 @@ impl<M: SparseOwned<L> + 'static, L: 'static> Schema for Sparse<M, L> {
             Overflow,
             "{rows} x {cols} with {entries} entries is too large for 32-bit indices"
         );
-        let csc = view.to_compressed(Orientation::Columns)?;
-        batch.end_run(csc.values().len());
-        batch.member_mut(DATA).push_view(&csc.values())?;
-        batch.member_mut(INDICES).push_view(&csc.indices())?;
-        batch.member_mut(INDPTR).end_run(cols + 1);
-        batch.member_mut(INDPTR).member_mut(0).push_view(&csc.pointers())?;
+        if let Some(csc) = view.sorted_lanes(Orientation::Columns)? {
+            let (mut pointers, mut indices) = (Vec::<u32>::new(), Vec::<u32>::new());
+            csc.copy_structure(&mut pointers, &mut indices);
+            let structure = [&pointers, &indices].map(|array| View::from_slice(array));
+            push_arrays(&structure[0], &structure[1], csc.values(), batch)?;
+        } else {
+            let csc = view.to_compressed(Orientation::Columns)?;
+            push_arrays(&csc.pointers(), &csc.indices(), &csc.values(), batch)?;
+        }
         push_shape(&[rows, cols], batch.member_mut(SHAPE))
     }
 
@@ -73,6 +76,14 @@ impl<M: SparseOwned<L> + 'static, L: 'static> Schema for Sparse<M, L> {
             _ => error,
         })
     }
+}
+
+fn push_arrays(pointers: &View, indices: &View, values: &View, batch: &mut Batch) -> Result<()> {
+    batch.end_run(values.len());
+    batch.member_mut(DATA).push_view(values)?;
+    batch.member_mut(INDICES).push_view(indices)?;
+    batch.member_mut(INDPTR).end_run(pointers.len());
+    batch.member_mut(INDPTR).member_mut(0).push_view(pointers)
 }
 
 pub(crate) fn check_pointers(

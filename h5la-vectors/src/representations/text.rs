@@ -3,6 +3,7 @@
 use h5la_core::Result;
 use h5la_core::storage::error;
 
+use crate::inert::Inert;
 use crate::layout::codec;
 use crate::{Batch, BoxSchema, Hints, Layout, Schema, Source, Storable, Target, via};
 
@@ -67,6 +68,15 @@ impl Schema for Character {
 
     fn decode(&self, batch: &Batch, index: usize) -> Result<char> {
         character(batch.value::<i32>(index)?.into())
+    }
+
+    fn encode_batch(&self, values: &[char], batch: &mut Batch) -> Result<()> {
+        batch.push_each(values.iter().map(|&value| value as i32))
+    }
+
+    fn inert(&self) -> Option<Inert<char>> {
+        // SAFETY: a character is a number.
+        unsafe { Inert::new() }
     }
 }
 

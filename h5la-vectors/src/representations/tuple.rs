@@ -12,14 +12,21 @@ macro_rules! tuples {
             fn schema(hints: &Hints<'_>) -> Result<BoxSchema<Self>> {
                 let mut record = Fields::<Self>::tuple(hints)?;
                 let fields = ($(record.add($name, $type::schema)?,)*);
-                Ok(record.finish(
-                    fields,
-                    |fields, value, batch| {
-                        $(fields.$index.encode(&value.$index, batch)?;)*
-                        Ok(())
-                    },
-                    |fields, batch, index| Ok(($(fields.$index.decode(batch, index)?,)*)),
-                ))
+                // SAFETY: these are all of the tuple's fields.
+                Ok(unsafe {
+                    record.finish_by_columns(
+                        fields,
+                        |fields, values, batch| {
+                            $(fields.$index.encode_column(values, |value| &value.$index, batch)?;)*
+                            Ok(())
+                        },
+                        |fields, batch, index| Ok(($(fields.$index.decode(batch, index)?,)*)),
+                        |fields, batch, first, room| {
+                            $(fields.$index.fill_column(batch, first, room, std::mem::offset_of!(Self, $index))?;)*
+                            Some(())
+                        },
+                    )
+                })
             }
 
             fn write_field(&self, target: &Target<'_>) -> Result<()> {

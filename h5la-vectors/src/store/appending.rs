@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use h5la_core::storage::{Node, NodeKind, SwmrRole, ensure};
 use h5la_core::{Error, Result};
 
+use super::background::Writer;
 use super::claim::Claim;
 use super::contents::Contents;
 use super::entries::required;
@@ -21,6 +22,7 @@ pub(super) struct Appending {
     /// Whether an append has begun that the count in the file does not yet include.
     is_staging: bool,
     published_at: Instant,
+    writer: Arc<Writer>,
 }
 
 /// Why a handle refuses to append any more.
@@ -32,8 +34,15 @@ struct Failure {
 
 impl Appending {
     pub fn idle() -> Self {
-        let published_at = Instant::now();
-        Self { claim: None, failure: None, is_draft: false, is_staging: false, published_at }
+        let (published_at, writer) = (Instant::now(), Arc::default());
+        Self {
+            claim: None,
+            failure: None,
+            is_draft: false,
+            is_staging: false,
+            published_at,
+            writer,
+        }
     }
 
     pub fn draft(root: &Node) -> Result<Self> {
@@ -122,6 +131,7 @@ impl Store {
         if self.appending.failure.as_ref().is_none_or(|failure| !failure.is_harmless) {
             self.begin_writing()?;
         }
+        self.appending.writer.wait_briefly();
         let changed = self.contents.columns.finish_writing().and_then(|()| change(self));
         changed.inspect_err(|cause| self.appending.fail(cause, false))
     }
@@ -156,7 +166,7 @@ impl Store {
             if in_background {
                 let mut offers = Vec::new();
                 columns.hand_over(batch, space, &mut offers);
-                background::start(offers);
+                appending.writer.start(offers);
             }
             *total += len;
             Ok(())

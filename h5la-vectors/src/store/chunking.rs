@@ -41,9 +41,18 @@ impl Chunking {
         Self { bytes, may_align: false, ..usual }
     }
 
+    /// Chunks that can be aligned are cheaper to write, so their rows are the nearest power of two.
+    fn usual_rows(&self, row_bytes: usize) -> usize {
+        if self.compression.is_some() {
+            return self.bytes / row_bytes;
+        }
+        1 << (self.bytes * 3 / 2 / row_bytes).max(1).ilog2()
+    }
+
     fn shape(&self, column: &Column) -> Vec<usize> {
         let row_bytes = column.row_bytes();
-        let rows = self.rows.unwrap_or(self.bytes / row_bytes).min(LARGEST_CHUNK_BYTES / row_bytes);
+        let rows = self.rows.unwrap_or_else(|| self.usual_rows(row_bytes));
+        let rows = rows.min(LARGEST_CHUNK_BYTES / row_bytes);
         let mut chunk = column.dataset_shape(rows.max(1));
         let size = row_bytes / column.row_len();
         while chunk.iter().product::<usize>() * size > LARGEST_CHUNK_BYTES {

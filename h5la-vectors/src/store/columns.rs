@@ -19,6 +19,8 @@ pub(super) enum Columns {
     Group {
         stops: Option<Dataset>,
         items: usize,
+        /// The stops that are being appended, counted from the start of the vector.
+        ends: Option<Box<Batch>>,
         members: Vec<Part>,
     },
 }
@@ -33,11 +35,16 @@ pub(super) struct Part {
 pub(super) struct Budget {
     most: usize,
     asked: usize,
+    is_look_up: bool,
 }
 
 impl Budget {
-    pub fn new(most: usize) -> Self {
-        Self { most, asked: 0 }
+    pub fn new(most: usize, is_look_up: bool) -> Self {
+        Self { most, asked: 0, is_look_up }
+    }
+
+    fn read(&self, dataset: &Dataset, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
+        if self.is_look_up { dataset.look_up(rows, batch) } else { dataset.read(rows, batch) }
     }
 
     fn spend(&mut self, dataset: &Dataset, rows: usize) -> bool {
@@ -64,13 +71,15 @@ fn read_runs(
     rows: Range<usize>,
     items: usize,
     batch: &mut Batch,
+    budget: &Budget,
 ) -> Result<Range<usize>> {
-    let before = rows.start.min(1);
-    let read = stops.read_batch(rows.start - before..rows.end)?;
+    let (before, mut read) = (rows.start.min(1), stops.new_batch());
+    budget.read(stops, rows.start - before..rows.end, &mut read)?;
     let (before, ends) = read.values::<i64>(0..before + rows.len())?.split_at(before);
     let (first, last) = (before.first().copied().unwrap_or(0), ends[ends.len() - 1]);
-    let is_rising =
-        (0..=ends[0]).contains(&first) && ends.is_sorted() && last as u64 <= items as u64;
+    // With no early exit, the test vectorises. No step overflows unless a stop is negative.
+    let signs = ends.iter().zip(&ends[1..]).fold(0, |signs, (a, b)| signs | b | b.wrapping_sub(*a));
+    let is_rising = (0..=ends[0]).contains(&first) && signs >= 0 && last as u64 <= items as u64;
     ensure!(is_rising, Corrupt, "`stops` is not in rising order");
     batch.stops.extend(ends.iter().map(|end| (end - first) as usize));
     Ok(first as usize..last as usize)
@@ -103,17 +112,21 @@ impl Columns {
     /// Appends a valid batch of `len` elements. With `defers`, the columns that suit another thread
     /// only grow, and [`hand_over`](Self::hand_over) must follow.
     pub fn append(&mut self, batch: &Batch, len: usize, space: &Space, defers: bool) -> Result<()> {
-        let (stops, items, members) = match self {
-            Self::Column(dataset) if defers && dataset.suits_background(batch) => {
+        let append = |dataset: &mut Dataset, batch: &Batch| {
+            if defers && dataset.suits_background(batch) {
                 return dataset.resize(dataset.rows + len);
             }
-            Self::Column(dataset) => return dataset.append(batch, len, space),
-            Self::Group { stops, items, members } => (stops, items, members),
+            dataset.append(batch, len, space)
+        };
+        let (stops, items, ends, members) = match self {
+            Self::Column(dataset) => return append(dataset, batch),
+            Self::Group { stops, items, ends, members } => (stops, items, ends, members),
         };
         if let Some(stops) = stops {
-            let mut ends = stops.new_batch();
-            ends.push_each(batch.stops.iter().map(|stop| (*items + stop) as i64))?;
-            stops.append(&ends, len, space)?;
+            let (ends, before) = (ends.get_or_insert_with(|| stops.new_batch().into()), *items);
+            ends.clear_column();
+            ends.push_each(batch.stops.iter().map(|stop| (before + stop) as i64))?;
+            append(stops, ends)?;
             *items += batch.items();
         }
         members.iter_mut().zip(&batch.members).try_for_each(|(part, member)| {
@@ -129,12 +142,15 @@ impl Columns {
     /// Takes the deferred columns out of the batch. It comes last and cannot fail, so that a batch
     /// that is refused stays whole.
     pub fn hand_over(&mut self, batch: &mut Batch, space: &Arc<Space>, offers: &mut Vec<Offer>) {
-        match self {
-            Self::Column(dataset) if dataset.suits_background(batch) => {
+        let mut offer = |dataset: &mut Dataset, batch: &mut Batch| {
+            if dataset.suits_background(batch) {
                 offers.push(dataset.write_in_background(batch, space));
             }
-            Self::Column(_) => {}
-            Self::Group { members, .. } => {
+        };
+        match self {
+            Self::Column(dataset) => offer(dataset, batch),
+            Self::Group { stops, ends, members, .. } => {
+                stops.iter_mut().zip(ends).for_each(|(stops, ends)| offer(stops, ends));
                 for (part, member) in members.iter_mut().zip(&mut batch.members) {
                     part.columns.hand_over(member, space, offers);
                 }
@@ -146,10 +162,10 @@ impl Columns {
     pub fn finish_writing(&mut self) -> Result<()> {
         match self {
             Self::Column(dataset) => dataset.finish_writing(),
-            Self::Group { members, .. } => members
-                .iter_mut()
-                .map(|part| part.columns.finish_writing())
-                .fold(Ok(()), Result::and),
+            Self::Group { stops, members, .. } => {
+                let own = stops.as_mut().map_or(Ok(()), Dataset::finish_writing);
+                members.iter_mut().map(|part| part.columns.finish_writing()).fold(own, Result::and)
+            }
         }
     }
 
@@ -157,7 +173,7 @@ impl Columns {
     pub fn truncate(&mut self, len: usize) -> Result<()> {
         let (stops, items, members) = match self {
             Self::Column(dataset) => return dataset.resize(len),
-            Self::Group { stops, items, members } => (stops, items, members),
+            Self::Group { stops, items, members, .. } => (stops, items, members),
         };
         if let Some(stops) = stops {
             *items = items_before(stops, len)?;
@@ -174,13 +190,13 @@ impl Columns {
             _ if range.is_empty() => return Ok(()),
             Self::Column(dataset) => {
                 let fits = budget.spend(dataset, range.len());
-                return if fits { dataset.read(range, batch) } else { Ok(()) };
+                return if fits { budget.read(dataset, range, batch) } else { Ok(()) };
             }
-            Self::Group { stops, items, members } => (stops, *items, members),
+            Self::Group { stops, items, members, .. } => (stops, *items, members),
         };
         let run = match stops {
             Some(stops) if budget.spend(stops, range.len()) => {
-                read_runs(stops, range.clone(), items, batch)?
+                read_runs(stops, range.clone(), items, batch, budget)?
             }
             _ => 0..0,
         };

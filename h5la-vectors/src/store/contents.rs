@@ -10,7 +10,7 @@ use super::dataset::Dataset;
 use super::entries::{Counter, required};
 use super::opener::Opener;
 use super::recovery::{Phase, Recovery};
-use super::{COUNT, DATA, METADATA, Scope};
+use super::{COUNT, DATA, METADATA, Scope, pages};
 use crate::Layout;
 
 pub(super) struct Contents {
@@ -55,6 +55,7 @@ impl Contents {
             let mut opener = Opener {
                 some_fields: scope.some_fields,
                 file_bytes: root.file_bytes()?,
+                page_bytes: pages::VECTOR_BYTES / layout.datasets().max(1),
                 current: &current,
                 prepare: &prepare,
                 seen: HashSet::new(),

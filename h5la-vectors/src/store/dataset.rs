@@ -1,7 +1,7 @@
 //! One appendable dataset: a column, or a group's `stops`.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use h5la_core::storage::{Array, Compression, View, ViewMut, ensure, exclusively};
 use h5la_core::{ElementType, Layout as DatasetLayout, Result};
@@ -9,10 +9,11 @@ use h5la_core::{ElementType, Layout as DatasetLayout, Result};
 use super::background::{Background, Offer};
 use super::chunking::Chunking;
 use super::entries::node_of;
+use super::pages::Pages;
 use super::space::Space;
 use crate::compatibility::same_element;
 use crate::layout::Column;
-use crate::{Batch, Layout, limits};
+use crate::{Batch, limits};
 
 pub(super) struct Dataset {
     pub array: Array,
@@ -26,6 +27,9 @@ pub(super) struct Dataset {
     /// A write in the background, and its first row.
     writing: Option<(usize, Background)>,
     spare: Option<Batch>,
+    /// What `pages` may take.
+    pub page_bytes: usize,
+    pages: OnceLock<Option<Pages>>,
 }
 
 /// Writes a batch of a column to rows that have just been added.
@@ -81,6 +85,8 @@ impl Dataset {
             rescued: None,
             writing: None,
             spare: None,
+            page_bytes: 0,
+            pages: OnceLock::new(),
         })
     }
 
@@ -150,12 +156,12 @@ impl Dataset {
     }
 
     pub fn new_batch(&self) -> Batch {
-        Batch::new(&Layout { column: Some(self.column.clone()), ..Layout::text() })
+        Batch::of_column(&self.column)
     }
 
     pub fn resize(&mut self, rows: usize) -> Result<()> {
         self.array.resize(&self.column.dataset_shape(rows))?;
-        self.rows = rows;
+        (self.rows, self.pages) = (rows, OnceLock::new());
         Ok(())
     }
 
@@ -179,7 +185,9 @@ impl Dataset {
         let rows = self.rows - batch.buffer.len() / self.column.row_bytes()..self.rows;
         let (first, array, column, space) =
             (rows.start, self.array.clone(), self.column.clone(), space.clone());
-        let spare = self.spare.take().unwrap_or_else(|| self.new_batch());
+        let mut spare = self.spare.take().unwrap_or_else(|| self.new_batch());
+        spare.clear_column();
+        spare.buffer.reserve(batch.buffer.len());
         let (background, offer) = Background::new(
             std::mem::replace(batch, spare),
             Box::new(move |batch| write(&array, &column, rows, batch, &space)),
@@ -208,6 +216,18 @@ impl Dataset {
         self.read(rows, &mut batch).map(|()| batch)
     }
 
+    /// As [`read`](Self::read), for a few rows whose neighbours may be wanted later.
+    pub fn look_up(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
+        if self.pages.get().is_none() {
+            // Not under the cell's lock, which must not be held while waiting for libhdf5's.
+            let file_bytes = node_of(&self.array).file_bytes()?;
+            let _ = self.pages.set(Pages::new(self, self.page_bytes, file_bytes));
+        }
+        let pages = self.pages.get().and_then(Option::as_ref);
+        let found = pages.and_then(|pages| pages.read(self, rows.clone(), batch));
+        found.map_or_else(|| self.read(rows, batch), Ok)
+    }
+
     /// Adds rows to a batch of this column.
     pub fn read(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
         assert!(batch.holds(&self.column.element));
@@ -230,6 +250,8 @@ impl Dataset {
     pub unsafe fn read_rows(&self, mut rows: Range<usize>, target: *mut u8) -> Result<()> {
         const LARGEST_READ_BYTES: usize = 256 << 20;
         const LARGEST_READ_CHUNKS: usize = 1 << 16;
+        /// For less, threads would mostly queue for libhdf5's lock.
+        const SHARED_READ_BYTES: usize = 4 << 20;
         let row_bytes = self.column.row_bytes();
         self.writing.iter().try_for_each(|(_, background)| background.wait())?;
         assert!(rows.is_empty() || rows.end <= self.rows);
@@ -249,8 +271,18 @@ impl Dataset {
         // be damaged after a kill.
         let piece = (LARGEST_READ_BYTES / row_bytes)
             .clamp(1, self.chunk_rows().unwrap_or(usize::MAX).saturating_mul(LARGEST_READ_CHUNKS));
-        rows.clone().step_by(piece).try_for_each(|start| {
-            let len = piece.min(rows.end - start);
+        // A larger read would fetch all of the chunks at its ends, and then copy from them.
+        let unit = self.chunk_rows().filter(|_| !self.is_filtered()).unwrap_or(1);
+        let first = rows.start.checked_next_multiple_of(unit).unwrap_or(rows.end).min(rows.end);
+        let whole = first..first.max(rows.end / unit * unit);
+        let parts = match whole.is_empty() && rows.len() < unit {
+            true => [rows.clone(), 0..0, 0..0],
+            false => [rows.start..whole.start, whole.clone(), whole.end..rows.end],
+        };
+        let pieces = |part: Range<usize>| {
+            part.clone().step_by(piece).map(move |start| (start, piece.min(part.end - start)))
+        };
+        parts.into_iter().flat_map(pieces).try_for_each(|(start, len)| {
             let (element, shape) = (self.column.element.clone(), self.column.dataset_shape(len));
             // SAFETY: by the caller's word.
             let room = unsafe {
@@ -261,8 +293,8 @@ impl Dataset {
                 )
             };
             let read = || self.array.read(&self.ranges(start..start + len), room);
-            // As on writing, only chunks to decompress are work for other threads.
-            if self.is_filtered() { read() } else { exclusively(read) }
+            let suits_threads = self.is_filtered() || len * row_bytes >= SHARED_READ_BYTES;
+            if suits_threads { read() } else { exclusively(read) }
         })
     }
 }

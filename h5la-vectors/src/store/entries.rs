@@ -17,7 +17,9 @@ pub(super) fn node_of(array: &Array) -> &Node {
 
 /// Opens a member that the layout requires.
 pub(super) fn required(group: &Node, name: &str, kind: NodeKind) -> Result<Node> {
-    let member = group.find(name)?.filter(|member| member.kind() == kind);
+    // Looking first would take a call more.
+    let member = group.open(name).map(Some).or_else(|_| group.find(name))?;
+    let member = member.filter(|member| member.kind() == kind);
     let noun = if kind == NodeKind::Group { "group" } else { "dataset" };
     member.ok_or_else(|| error!(Corrupt, "the {noun} {name:?} is missing"))
 }

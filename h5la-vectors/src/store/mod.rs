@@ -10,6 +10,7 @@ mod dataset;
 mod entries;
 mod metadata;
 mod opener;
+mod pages;
 mod recovery;
 mod space;
 
@@ -59,14 +60,16 @@ pub(crate) struct Store {
 pub(crate) struct Block {
     pub batch: Batch,
     /// The most that the next read takes, where they differ in size.
-    next_len: usize,
+    pub next_len: usize,
+    /// Whether the rows around those that are read are worth keeping.
+    pub is_look_up: bool,
 }
 
 impl Block {
     /// The lengths of strings are not known until they are read, so blocks grow by steps from
     /// `first_len`.
     pub fn new(layout: &Layout, first_len: usize) -> Self {
-        Self { batch: Batch::new(layout), next_len: first_len }
+        Self { batch: Batch::new(layout), next_len: first_len, is_look_up: false }
     }
 }
 
@@ -141,14 +144,25 @@ impl Store {
         Ok(())
     }
 
+    /// Whether so few elements are likely to be read for themselves, and not in passing.
+    pub fn is_look_up(&self, len: usize) -> bool {
+        const MOST_ELEMENTS: usize = 4096;
+        const MOST_BYTES: usize = 256 << 10;
+        len <= MOST_ELEMENTS
+            && len * self.layout.fixed_bytes().unwrap_or(0).min(MOST_BYTES + 1) <= MOST_BYTES
+    }
+
     /// Fills a block with elements from the start of `range`, and returns how many.
     pub fn read_block(&self, range: Range<usize>, block: &mut Block) -> Result<usize> {
-        let fixed_len = self.layout.fixed_bytes().map(|bytes| self.block_bytes / bytes.max(1));
+        // A power of two, as the rows of a chunk usually are.
+        let rows_in = |bytes: usize| 1 << (self.block_bytes / bytes.max(1)).max(1).ilog2();
+        let fixed_len = self.layout.fixed_bytes().map(rows_in);
         let mut len = range.len().min(fixed_len.unwrap_or(block.next_len).max(1));
         // How many elements like these take half a block, which leaves room for them to vary.
         let fitting = |len: usize, bytes: usize| self.block_bytes / 2 / bytes.div_ceil(len).max(1);
         loop {
-            let mut budget = Budget::new(if len == 1 { usize::MAX } else { self.block_bytes });
+            let most = if len == 1 { usize::MAX } else { self.block_bytes };
+            let mut budget = Budget::new(most, block.is_look_up);
             block.batch.truncate(&self.layout, 0);
             self.contents.columns.read(
                 range.start..range.start + len,

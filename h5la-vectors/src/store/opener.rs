@@ -15,6 +15,8 @@ pub(super) struct Opener<'a> {
     /// Whether records may have more fields than the layout.
     pub some_fields: bool,
     pub file_bytes: u64,
+    /// What the pages of each dataset may take.
+    pub page_bytes: usize,
     /// Gives the array of a dataset as it is now, even if another process is changing it.
     pub current: &'a dyn Fn(Node) -> Result<Array>,
     /// Runs on each dataset before anything is read from it.
@@ -70,7 +72,7 @@ impl Opener<'_> {
             let columns = columns.map_err(|error| in_field(name, error))?;
             Ok(Part { name: name.clone(), per_item: member.per_item, columns })
         });
-        Ok(Columns::Group { members: members.collect::<Result<_>>()?, stops, items })
+        Ok(Columns::Group { members: members.collect::<Result<_>>()?, stops, items, ends: None })
     }
 
     fn dataset(
@@ -81,8 +83,10 @@ impl Opener<'_> {
         column: &Column,
         rows: usize,
     ) -> Result<Dataset> {
-        ensure!(group.contains(name)?, Corrupt, "the dataset {name:?} is missing");
-        let node = group.open_uncached(name)?;
+        let node = group.open_uncached(name).or_else(|failure| {
+            ensure!(group.contains(name)?, Corrupt, "the dataset {name:?} is missing");
+            Err(failure)
+        })?;
         ensure!(
             self.seen.insert(node.object_id()?),
             Corrupt,
@@ -91,6 +95,7 @@ impl Opener<'_> {
         let mut dataset =
             Dataset::new((self.current)(node)?, format!("{path}{name}"), column, rows)?;
         dataset.check_backing(self.file_bytes)?;
+        dataset.page_bytes = self.page_bytes;
         (self.prepare)(&mut dataset)?;
         Ok(dataset)
     }

@@ -41,6 +41,7 @@ impl Space {
         const WORTHWHILE_BYTES: usize = 64 << 10;
         /// Alignment may add one part in this many to the file.
         const ALIGNMENT_SHARE: usize = 32;
+        const LEAST_ALIGNMENT: usize = 16 << 10;
         let bytes = chunks.saturating_mul(chunk_bytes);
         if bytes < WORTHWHILE_BYTES {
             return Ok(());
@@ -48,8 +49,9 @@ impl Space {
         if let Some(allowance) = &self.allowance {
             // Only the holder of libhdf5's lock comes here.
             let mut left = allowance.load(Ordering::Relaxed) + bytes / ALIGNMENT_SHARE;
-            if chunk_bytes.is_power_of_two() {
-                left -= self.end.align(chunk_bytes, left)?;
+            let alignment = 1 << chunk_bytes.trailing_zeros().min(left.ilog2());
+            if alignment >= LEAST_ALIGNMENT {
+                left -= self.end.align(alignment, left)?;
             }
             allowance.store(left, Ordering::Relaxed);
         }

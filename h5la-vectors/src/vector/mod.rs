@@ -12,6 +12,7 @@ use h5la_core::hdf5::Group;
 use h5la_core::storage::Node;
 
 pub use self::iter::Iter;
+use crate::buffer::Buffer;
 use crate::store::Store;
 use crate::{Batch, BoxSchema, Layout, Storable, VecOptions};
 
@@ -24,14 +25,26 @@ pub struct H5Vec<T: 'static> {
     pub(crate) store: Store,
     /// The elements that follow those of the store.
     buffer: Batch,
-    /// How many there are, unless they are plain, in which case their bytes tell.
+    /// How many there are.
     encoded: usize,
-    /// Whether `buffer` is a column whose rows are values of `T`.
-    is_plain: bool,
-    /// Up to this many bytes, whole plain values may be copied into `buffer` with no other check.
-    plain_room: usize,
+    /// The values that follow those, as copies of their bytes.
+    copies: Buffer,
+    /// Up to this many bytes, values may go into `copies` with no other check.
+    copy_room: usize,
+    mode: Mode,
     /// The number of elements that fill the buffer, if their size has a bound.
     capacity: Option<usize>,
+}
+
+/// How values get into the buffer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    /// Their copies are the rows of the one column.
+    Plain,
+    /// Their copies are encoded many at a time.
+    Inert,
+    /// Each is encoded as it comes.
+    Encoded,
 }
 
 impl<T: 'static> H5Vec<T> {
@@ -75,9 +88,14 @@ impl<T: 'static> H5Vec<T> {
         let layout = store.layout();
         let capacity =
             layout.most_bytes().map(|bytes| (store.buffer_bytes() / bytes.max(1)).max(1));
-        let is_plain = schema.plain().is_some_and(|plain| plain.fits(layout));
-        let buffer = Batch::new(layout);
-        Self { schema, store, buffer, encoded: 0, is_plain, plain_room: 0, capacity }
+        let mode = match schema.plain() {
+            _ if !Self::may_copy() => Mode::Encoded,
+            Some(plain) if plain.fits(layout) => Mode::Plain,
+            _ if schema.inert().is_some() => Mode::Inert,
+            _ => Mode::Encoded,
+        };
+        let (buffer, copies) = (Batch::new(layout), Buffer::default());
+        Self { schema, store, buffer, encoded: 0, copies, copy_room: 0, mode, capacity }
     }
 
     /// How the elements are stored.
@@ -95,8 +113,18 @@ impl<T: 'static> H5Vec<T> {
         self.len() == 0
     }
 
+    /// False for the types that are encoded as they come whatever their schema.
+    const fn may_copy() -> bool {
+        !std::mem::needs_drop::<T>() && size_of::<T>() > 0
+    }
+
     fn buffered(&self) -> usize {
-        if self.is_plain { self.buffer.buffer.len() / size_of::<T>() } else { self.encoded }
+        self.encoded + self.copied().len()
+    }
+
+    fn copied(&self) -> &[T] {
+        // SAFETY: in the other modes, copies of values are values.
+        if self.mode == Mode::Encoded { &[] } else { unsafe { self.copies.values() } }
     }
 
     /// Takes in what another handle or process has flushed since, and returns the new length.

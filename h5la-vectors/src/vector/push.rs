@@ -4,56 +4,57 @@ use std::borrow::Borrow;
 
 use h5la_core::Result;
 
-use super::H5Vec;
+use super::{H5Vec, Mode};
 use crate::Batch;
+use crate::inert::run_len;
 
 impl<T: 'static> H5Vec<T> {
     /// Appends a value. After an error, the vector does not have it.
     #[inline]
     pub fn push(&mut self, value: &T) -> Result<()> {
-        if self.try_copy(value) {
-            return Ok(());
-        }
-        self.push_slowly(value)
+        self.add(value, Self::push_slowly)
     }
 
-    #[inline]
-    fn try_copy(&mut self, value: &T) -> bool {
-        let bytes = &mut self.buffer.buffer;
-        let len = bytes.len();
-        if len >= self.plain_room {
-            return false;
+    /// Copies a value in, after `prepare` if there is no room. All ways end with that copy, even if
+    /// `prepare` has encoded the value, as a caller's loop can then keep the length in a register.
+    #[inline(always)]
+    fn add(&mut self, value: &T, prepare: fn(&mut Self, &T) -> Result<()>) -> Result<()> {
+        if self.copies.len() >= self.copy_room {
+            prepare(self, value)?;
         }
-        bytes.prefetch();
-        // SAFETY: `plain_room` is a whole number of rows within the buffer's capacity, and is not
-        // zero only if a `T` is a valid row.
-        unsafe {
-            bytes.end().cast::<T>().copy_from_nonoverlapping(value, 1);
-            bytes.set_len(len + size_of::<T>());
+        if Self::may_copy() {
+            let len = self.copies.len();
+            self.copies.prefetch();
+            // SAFETY: there is room below `copy_room`, which is a whole number of values, and
+            // after `prepare`. Bytes that do not make a `T` of its own are never taken for one.
+            unsafe {
+                let bytes = std::ptr::from_ref(value).cast();
+                self.copies.end().copy_from_nonoverlapping(bytes, size_of::<T>());
+                self.copies.set_len(len + size_of::<T>());
+            }
         }
-        true
+        Ok(())
     }
 
+    #[inline(never)]
     fn push_slowly(&mut self, value: &T) -> Result<()> {
         self.begin_writing()?;
         if self.room() == 0 {
             self.stage_or_publish()?;
             self.publish_if_due()?;
         }
-        self.all_or_nothing(|vector| vector.encode(value))
+        self.all_or_nothing(|vector| vector.prepare(value))
     }
 
     /// Appends values or references: all of them or, after an error, none.
     pub fn extend(&mut self, values: impl IntoIterator<Item: Borrow<T>>) -> Result<()> {
         self.begin_writing()?;
         self.all_or_nothing(|vector| {
-            for value in values {
-                if !vector.try_copy(value.borrow()) {
-                    vector.make_room()?;
-                    vector.encode(value.borrow())?;
-                }
-            }
-            Ok(())
+            values.into_iter().try_for_each(|value| {
+                vector.add(value.borrow(), |vector, value| {
+                    vector.make_room().and_then(|_| vector.prepare(value))
+                })
+            })
         })?;
         self.publish_if_due()
     }
@@ -93,28 +94,49 @@ impl<T: 'static> H5Vec<T> {
         Ok(self.room())
     }
 
-    fn encode(&mut self, value: &T) -> Result<()> {
-        if self.is_plain {
-            // Growing by steps keeps short vectors small.
-            let rows = self.buffered() + self.room().min((7 * self.buffered()).max(16));
-            let bytes = &mut self.buffer.buffer;
-            bytes.reserve(rows * size_of::<T>() - bytes.len());
-            self.plain_room = rows * size_of::<T>();
-            assert!(self.try_copy(value));
+    /// Makes room for the copy of a value in a buffer that is not full, and encodes the value if
+    /// that copy is to be of no use.
+    fn prepare(&mut self, value: &T) -> Result<()> {
+        if self.mode == Mode::Encoded {
+            self.schema.encode(value, &mut self.buffer)?;
+            self.encoded += 1;
+            if Self::may_copy() {
+                self.copies.truncate(0);
+                self.copies.reserve(size_of::<T>());
+            }
             return Ok(());
         }
-        self.schema.encode(value, &mut self.buffer)?;
-        self.encoded += 1;
+        self.encode_copies()?;
+        // A short vector takes no more memory than one run.
+        let is_long = self.mode == Mode::Plain && self.copies.len() > 0;
+        let more = if is_long { self.room() } else { self.room().min(run_len::<T>()) };
+        assert!(more > 0);
+        self.copies.reserve(more * size_of::<T>());
+        self.copy_room = self.copies.len() + more * size_of::<T>();
         Ok(())
     }
 
     fn encode_all(&mut self, values: &[T]) -> Result<()> {
-        if self.is_plain {
-            self.buffer.buffer.extend(values);
+        if self.mode == Mode::Plain {
+            self.copies.extend(values);
             return Ok(());
         }
+        self.encode_copies()?;
         self.schema.encode_batch(values, &mut self.buffer)?;
         self.encoded += values.len();
+        Ok(())
+    }
+
+    fn encode_copies(&mut self) -> Result<()> {
+        self.copy_room = 0;
+        if self.mode == Mode::Inert {
+            // SAFETY: in this mode, copies of values are values.
+            let values = unsafe { self.copies.values() };
+            let encoded = self.schema.encode_batch(values, &mut self.buffer);
+            encoded.inspect_err(|_| self.buffer.truncate(self.store.layout(), self.encoded))?;
+            self.encoded += values.len();
+            self.copies.truncate(0);
+        }
         Ok(())
     }
 
@@ -142,19 +164,30 @@ impl<T: 'static> H5Vec<T> {
     }
 
     fn keep_buffered(&mut self, len: usize) {
-        self.buffer.truncate(self.store.layout(), len);
-        (self.encoded, self.plain_room) = (len, 0);
+        (self.encoded, self.copy_room) = (self.encoded.min(len), 0);
+        self.buffer.truncate(self.store.layout(), self.encoded);
+        self.copies.truncate((len - self.encoded) * size_of::<T>());
     }
 
     fn stage(&mut self) -> Result<()> {
-        self.plain_room = 0;
+        self.encode_copies()?;
         let len = self.buffered();
-        self.store.append(&mut self.buffer, len)?;
+        self.swap_plain_copies();
+        let appended = self.store.append(&mut self.buffer, len);
+        self.swap_plain_copies();
+        appended?;
         if self.buffer.bytes() > 4 * self.store.buffer_bytes() {
             self.buffer = Batch::new(self.store.layout());
         }
         self.keep_buffered(0);
         Ok(())
+    }
+
+    /// Lends the copies to the batch as its column, or takes them back.
+    fn swap_plain_copies(&mut self) {
+        if self.mode == Mode::Plain {
+            std::mem::swap(&mut self.copies, &mut self.buffer.buffer);
+        }
     }
 
     fn publish_if_due(&mut self) -> Result<()> {
@@ -163,7 +196,7 @@ impl<T: 'static> H5Vec<T> {
 
     fn publish_staged(&mut self) -> Result<()> {
         self.store.publish().map_err(|error| {
-            self.plain_room = 0;
+            self.copy_room = 0;
             self.store.locate(error)
         })
     }
@@ -188,7 +221,7 @@ impl<T: 'static> H5Vec<T> {
     /// Flushes, and gives up the right to append until the next push.
     pub(crate) fn settle(&mut self) -> Result<()> {
         self.flush()?;
-        self.plain_room = 0;
+        self.copy_room = 0;
         self.store.release()
     }
 

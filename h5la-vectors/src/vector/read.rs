@@ -5,7 +5,7 @@ use std::ops::{Bound, Range, RangeBounds};
 use h5la_core::Result;
 use h5la_core::storage::ensure;
 
-use super::{H5Vec, Iter};
+use super::{H5Vec, Iter, Mode};
 use crate::limits;
 use crate::store::Block;
 
@@ -53,7 +53,8 @@ impl<T: 'static> H5Vec<T> {
         let (mut values, stored) = (Vec::<T>::new(), self.store.len());
         limits::reserve(&mut values, range.len())?;
         let mut rest = range.start.min(stored)..range.end.min(stored);
-        if self.is_plain {
+        let is_look_up = rest.len() < stored && self.store.is_look_up(rest.len());
+        if self.mode == Mode::Plain && !is_look_up {
             // SAFETY: there is room for the rows, each of which is a `T`, and all are written.
             unsafe {
                 self.store.read_rows(rest.clone(), values.as_mut_ptr().cast())?;
@@ -61,15 +62,44 @@ impl<T: 'static> H5Vec<T> {
             }
         } else {
             // The result will hold all of the range, so there is no need to start small.
-            let mut block = Block::new(self.layout(), 4096);
+            let mut block = Block { is_look_up, ..Block::new(self.layout(), 4096) };
             while !rest.is_empty() {
                 let len = self.store.read_block(rest.clone(), &mut block)?;
-                self.schema.decode_batch(&block.batch, 0..len, &mut values)?;
+                if self.mode == Mode::Plain {
+                    // SAFETY: each row is a `T` that may be copied.
+                    unsafe { extend_with_copies(&mut values, block.batch.buffer.values()) };
+                } else {
+                    self.schema.decode_batch(&block.batch, 0..len, &mut values)?;
+                }
                 rest.start += len;
             }
         }
-        let buffered = range.start.saturating_sub(stored)..range.end.saturating_sub(stored);
-        self.schema.decode_batch(&self.buffer, buffered, &mut values)?;
+        self.read_buffered(range, &mut values)?;
         Ok(values)
+    }
+
+    /// Adds those elements of a range that are not in the store yet.
+    fn read_buffered(&self, range: Range<usize>, values: &mut Vec<T>) -> Result<()> {
+        let after = |len| range.start.saturating_sub(len)..range.end.saturating_sub(len);
+        let (buffered, copied) = (after(self.store.len()), after(self.store.len() + self.encoded));
+        if buffered.start < self.encoded {
+            let encoded = buffered.start..buffered.end.min(self.encoded);
+            self.schema.decode_batch(&self.buffer, encoded, values)?;
+        }
+        // SAFETY: they are copies themselves.
+        unsafe { extend_with_copies(values, &self.copied()[copied]) };
+        Ok(())
+    }
+}
+
+/// # Safety
+///
+/// A copy of the bytes of each of `more` is a value of its own.
+unsafe fn extend_with_copies<T>(values: &mut Vec<T>, more: &[T]) {
+    values.reserve(more.len());
+    // SAFETY: there is room, and the rest is by the caller's word.
+    unsafe {
+        values.as_mut_ptr().add(values.len()).copy_from_nonoverlapping(more.as_ptr(), more.len());
+        values.set_len(values.len() + more.len());
     }
 }
