@@ -2,7 +2,7 @@
 
 use h5la::hdf5::H5Type;
 use h5la::mapper::SparseIndex;
-use h5la::{Complex, Element, File, Indices, ReadOptions};
+use h5la::{Complex, Element, Export, File, Format, Indices, ReadOptions};
 use nalgebra_sparse::CsrMatrix;
 use serde_json::{Value, json};
 use sprs::{CsMat, CsMatI, SpIndex, TriMat};
@@ -156,6 +156,32 @@ fn blocks_across(bench: &mut Bench, columns: usize) {
     report(&label, ours, bench.python("sparse_as", request, fingerprint(&last)));
 }
 
+/// A Loom graph, whose edges are stored row by row.
+fn graph(bench: &mut Bench, side: usize) {
+    let label = |case: &str| format!("Loom graph {side} x {side}, {case}");
+    if !is_selected(&label("")) {
+        return;
+    }
+    let (matrix, mut rng) = (counts([side; 2], 15), fastrand::Rng::with_seed(3));
+    Export::new(Format::Loom).write(&bench.output, &CsMat::<f32>::zero((1, side))).unwrap();
+    h5la::write(&File::open_rw(&bench.output).unwrap(), "col_graphs/m", &matrix).unwrap();
+    std::fs::rename(&bench.output, &bench.input).unwrap();
+    std::fs::File::open(&bench.input).unwrap().sync_all().unwrap();
+
+    let list: Vec<usize> = (0..side / 10).map(|_| rng.usize(..side)).collect();
+    let part = lanes(&matrix, &list);
+    for (case, options, list, expected) in [
+        ("read", ReadOptions::new(), None, &matrix),
+        ("read a list of 10% of the columns", ReadOptions::new().cols(&list), Some(&list), &part),
+    ] {
+        let (ours, found) =
+            bench.read(|file| options.read::<CsMat<f64>, _>(file, "col_graphs/m").unwrap());
+        assert!(*expected == found);
+        let request = json!({"side": side, "list": list});
+        report(&label(case), ours, bench.python("graph_read", request, fingerprint(expected)));
+    }
+}
+
 pub fn run(bench: &mut Bench) {
     for scale in [1, 10] {
         let side = [950, 3004][scale / 10];
@@ -166,5 +192,6 @@ pub fn run(bench: &mut Bench) {
         types::<f32, i32>(bench, "f32 by i32", 1000 * scale, |value| value as f32);
         types::<_, i64>(bench, "c64 by i64", 1000 * scale, |value| Complex::new(value, 1.0));
         blocks_across(bench, 4000 * scale);
+        graph(bench, 20_000 * scale);
     }
 }

@@ -188,6 +188,18 @@ def sparse_as(request: Request) -> Callable[[], Any]:
     }[request["form"]]
 
 
+def graph_read(request: Request) -> Callable[[], Any]:
+    chosen = None if request["list"] is None else np.array(request["list"])
+
+    def read() -> Any:
+        with h5py.File(request["input"]) as file:
+            rows, columns, weights = (file["col_graphs/m"][name][()] for name in "abw")
+        matrix = scipy.sparse.csc_array((weights, (rows, columns)), (request["side"],) * 2)
+        return matrix if chosen is None else matrix[:, chosen]
+
+    return read
+
+
 DENSE_TASKS = (
     dense_read,
     hidefix_read,
@@ -197,7 +209,7 @@ DENSE_TASKS = (
     write_blocks,
     read_blocks,
 )
-SPARSE_TASKS = (sparse_read, sparse_write, sparse_as)
+SPARSE_TASKS = (sparse_read, sparse_write, sparse_as, graph_read)
 
 
 def main() -> None:

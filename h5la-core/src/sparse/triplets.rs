@@ -1,6 +1,7 @@
 //! Reads a matrix that is stored as the row, the column and the value of each entry.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::bucket::bucket;
 use super::faults::{invalid_index, out_of_bounds};
@@ -10,8 +11,8 @@ use super::select::Lookup;
 use super::{Compressed, IndexSlice, IndexTypes, Orientation, SparseRequest, SparseView};
 use super::{StoredSparse, StoredStructure, Structure, Summing, index, values};
 use crate::error::ensure;
-use crate::transfer::{Array, Buffer, Context, Monitor, Pick};
-use crate::{Layout, Result, limits};
+use crate::transfer::{Array, Buffer, Context, Monitor, Pick, for_each};
+use crate::{Layout, Result};
 
 /// The rows, the columns and the values of some entries.
 type Triplets = [Buffer; 3];
@@ -30,10 +31,9 @@ impl StoredSparse {
     ) -> Result<Compressed> {
         let (shape, mut batches) = (request.picks.each_ref().map(Pick::len), Vec::new());
         request.types.check(orientation, shape, 0)?;
-        if shape == self.shape {
-            limits::bytes_in_memory(&[self.values.len()], size_of::<u64>())?;
-        }
-        self.select_triplets(request, &mut |batch| {
+        // One large allocation gets huge pages, where many small ones do not.
+        let batch_len = if self.is_all(request) { self.values.len().max(1) } else { BATCH };
+        self.select_triplets(request, batch_len, &mut |batch| {
             batches.push(batch);
             Ok(())
         })?;
@@ -58,13 +58,18 @@ impl StoredSparse {
         visit: &mut dyn FnMut(&SparseView) -> Result<()>,
     ) -> Result<()> {
         let shape = request.picks.each_ref().map(Pick::len);
-        self.select_triplets(request, &mut |batch| visit(&view(shape, &batch)))
+        self.select_triplets(request, BATCH, &mut |batch| visit(&view(shape, &batch)))
+    }
+
+    fn is_all(&self, request: &SparseRequest) -> bool {
+        (0..2).all(|axis| request.picks[axis].is_all(self.shape[axis]))
     }
 
     /// Triplets have no order, so all their indices are read, however few are selected.
     fn select_triplets(
         &self,
         request: &SparseRequest,
+        batch_len: usize,
         visit: &mut dyn FnMut(Triplets) -> Result<()>,
     ) -> Result<()> {
         let (StoredStructure::Triplets(arrays), None) = (&self.structure, self.reader()?) else {
@@ -90,19 +95,24 @@ impl StoredSparse {
             );
             read.map_err(|error| stored.locate(error.without_position()))
         };
-        let is_all = (0..2).all(|axis| picks[axis].is_all(self.shape[axis]));
         let lookups = [Lookup::new(&picks[0])?, Lookup::new(&picks[1])?];
+        let share = |axis: usize| picks[axis].len() as f64 / self.shape[axis] as f64;
+        let first_axis = usize::from(share(1) < share(0));
         let monitor = Monitor::new(request.progress, len);
-        for start in (0..len).step_by(BATCH) {
-            let batch = start..len.min(start + BATCH);
+        for start in (0..len).step_by(batch_len) {
+            let batch = start..len.min(start.saturating_add(batch_len));
             let rows = self.indices(&rows, 0, batch.clone())?;
             let columns = self.indices(&columns, 1, batch.clone())?;
-            if is_all {
+            if self.is_all(request) {
                 visit([rows, columns, read_values(batch.clone())?])?;
-            } else if let Some(kept) = keep(&lookups, [&rows, &columns], picks, &|entries| {
-                read_values(start + entries.start..start + entries.end)
-            })? {
-                visit(kept)?;
+            } else {
+                let found = find(&lookups, first_axis, [&rows, &columns].map(IndexSlice::of))?;
+                let mut entries = found.iter().flat_map(|found| &found.entries);
+                if let Some(&first) = entries.next() {
+                    let end = entries.next_back().unwrap_or(&first) + 1;
+                    let values = read_values(start + first..start + end)?;
+                    visit(gather(&found, picks, &values, first)?)?;
+                }
             }
             monitor.as_ref().map_or(Ok(()), |monitor| monitor.advance(batch.len()))?;
         }
@@ -132,35 +142,50 @@ impl StoredSparse {
     }
 }
 
-/// The selected ones of some entries, if there are any, at their positions in the result.
-fn keep(
-    lookups: &[Lookup; 2],
-    indices: [&Buffer; 2],
-    picks: &[Pick; 2],
-    read_values: &dyn Fn(Range<usize>) -> Result<Buffer>,
-) -> Result<Option<Triplets>> {
-    let [rows, columns] = indices.map(IndexSlice::of);
-    let (of_rows, rows) = lookups[0].find(rows);
-    let mut candidates = Buffer::new(indices[1].element_type());
-    index::extend(&mut candidates, of_rows.iter().map(|&entry| columns.get(entry)))?;
-    let (kept, columns) = lookups[1].find(IndexSlice::of(&candidates));
-    let (Some(&first), Some(&last)) = (kept.first(), kept.last()) else { return Ok(None) };
-    let span = of_rows[first]..of_rows[last] + 1;
-    let all = read_values(span.clone())?;
+/// The selected ones of some entries, in order, and their rows and columns in the result.
+struct Found {
+    entries: Vec<usize>,
+    positions: [Vec<usize>; 2],
+}
 
-    let element = all.element_type();
+/// Only what passes along `first_axis` is looked up along the other.
+fn find(lookups: &[Lookup; 2], first_axis: usize, indices: [IndexSlice; 2]) -> Result<Vec<Found>> {
+    let (len, other_axis) = (indices[0].len(), 1 - first_axis);
+    let parts: Vec<OnceLock<Found>> =
+        (0..len.div_ceil(Part::ENTRIES)).map(|_| OnceLock::new()).collect();
+    for_each(parts.len(), 16 * len, &|(), number| {
+        let part = number * Part::ENTRIES..len.min((number + 1) * Part::ENTRIES);
+        let (passed, first) = lookups[first_axis].find(indices[first_axis].part(part.clone()));
+        let others: Vec<usize> =
+            passed.iter().map(|entry| indices[other_axis].get(part.start + entry)).collect();
+        let (kept, other) = lookups[other_axis].find(IndexSlice::of_sizes(&others));
+        let mut positions = [kept.iter().map(|&candidate| first[candidate]).collect(), other];
+        positions.rotate_left(first_axis);
+        let entries = kept.iter().map(|&candidate| part.start + passed[candidate]).collect();
+        parts[number].get_or_init(|| Found { entries, positions });
+        Ok(())
+    })?;
+    Ok(parts.into_iter().filter_map(OnceLock::into_inner).collect())
+}
+
+/// `stored` has the values from the first entry that was found, which is `first`, to the last.
+fn gather(found: &[Found], picks: &[Pick; 2], stored: &Buffer, first: usize) -> Result<Triplets> {
+    let (element, len) = (stored.element_type(), found.iter().map(|part| part.entries.len()).sum());
     let [row, column] = picks.each_ref().map(|pick| IndexTypes::working(pick.len()).index);
     let mut result = [&row, &column, element].map(Buffer::new);
-    index::extend(&mut result[0], kept.iter().map(|&candidate| rows[candidate]))?;
-    index::extend(&mut result[1], columns.into_iter())?;
-    result[2].reserve(kept.len())?;
-    let slots = kept.iter().map(|&candidate| of_rows[candidate] - span.start);
-    // SAFETY: the entries ascend, so all lie within the span; the room was just reserved.
-    unsafe {
-        values::gather(all.at(0), slots, result[2].at(0), element.size());
-        result[2].set_len(kept.len());
+    result.iter_mut().try_for_each(|array| array.reserve(len))?;
+    for Found { positions, .. } in found {
+        (0..2).try_for_each(|axis| {
+            index::extend(&mut result[axis], positions[axis].iter().copied())
+        })?;
     }
-    Ok(Some(result))
+    let slots = found.iter().flat_map(|part| &part.entries).map(|entry| entry - first);
+    // SAFETY: the entries ascend, so all lie within `stored`; the room was just reserved.
+    unsafe {
+        values::gather(stored.at(0), slots, result[2].at(0), element.size());
+        result[2].set_len(len);
+    }
+    Ok(result)
 }
 
 impl Compressed {
