@@ -162,9 +162,9 @@ impl Drop for Buffer {
 
 /// Asks for huge pages behind fresh memory. Otherwise page faults take most of a plain read's time.
 pub(crate) fn advise_huge_pages(start: *mut u8, bytes: usize) {
-    const WORTHWHILE: usize = 4 << 20;
+    const HUGE_PAGE: usize = 2 << 20;
     const PAGE: usize = 4096;
-    if cfg!(target_os = "linux") && bytes >= WORTHWHILE {
+    if cfg!(target_os = "linux") && bytes > HUGE_PAGE {
         // Rounding outwards keeps a mapping in one piece, so that `realloc` can still remap it.
         let _lead = start.addr() % PAGE;
         // SAFETY: this advice changes no content, and the kernel is free to refuse it.
