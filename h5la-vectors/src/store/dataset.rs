@@ -218,14 +218,36 @@ impl Dataset {
 
     /// As [`read`](Self::read), for a few rows whose neighbours may be wanted later.
     pub fn look_up(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
+        let take = |page: &Batch, values| batch.extend_column(page, values);
+        let found = self.pages()?.and_then(|pages| pages.read(self, rows.clone(), take));
+        found.map_or_else(|| self.read(rows, batch), Ok)
+    }
+
+    /// The same, for [`read_rows`](Self::read_rows).
+    ///
+    /// # Safety
+    ///
+    /// `target` is writable for that many rows.
+    pub unsafe fn look_up_rows(&self, rows: Range<usize>, target: *mut u8) -> Result<()> {
+        let (size, mut end) = (self.column.element.size(), target);
+        let take = |page: &Batch, values: Range<usize>| {
+            let bytes = &page.buffer.as_slice()[values.start * size..values.end * size];
+            // SAFETY: the parts together are those rows.
+            unsafe { end.copy_from_nonoverlapping(bytes.as_ptr().cast(), bytes.len()) };
+            end = end.wrapping_add(bytes.len());
+        };
+        let found = self.pages()?.and_then(|pages| pages.read(self, rows.clone(), take));
+        // SAFETY: by the caller's word.
+        found.map_or_else(|| unsafe { self.read_rows(rows, target) }, Ok)
+    }
+
+    fn pages(&self) -> Result<Option<&Pages>> {
         if self.pages.get().is_none() {
             // Not under the cell's lock, which must not be held while waiting for libhdf5's.
             let file_bytes = node_of(&self.array).file_bytes()?;
             let _ = self.pages.set(Pages::new(self, self.page_bytes, file_bytes));
         }
-        let pages = self.pages.get().and_then(Option::as_ref);
-        let found = pages.and_then(|pages| pages.read(self, rows.clone(), batch));
-        found.map_or_else(|| self.read(rows, batch), Ok)
+        Ok(self.pages.get().and_then(Option::as_ref))
     }
 
     /// Adds rows to a batch of this column.

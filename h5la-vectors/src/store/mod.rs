@@ -144,12 +144,12 @@ impl Store {
         Ok(())
     }
 
-    /// Whether so few elements are likely to be read for themselves, and not in passing.
-    pub fn is_look_up(&self, len: usize) -> bool {
+    /// Whether these are so few that they are likely to be read for themselves, not in passing.
+    pub fn is_look_up(&self, range: &Range<usize>) -> bool {
         const MOST_ELEMENTS: usize = 4096;
         const MOST_BYTES: usize = 256 << 10;
-        len <= MOST_ELEMENTS
-            && len * self.layout.fixed_bytes().unwrap_or(0).min(MOST_BYTES + 1) <= MOST_BYTES
+        let most = MOST_BYTES / self.layout.fixed_bytes().unwrap_or(0).max(1);
+        (1..self.len()).contains(&range.len()) && range.len() <= most.min(MOST_ELEMENTS)
     }
 
     /// Fills a block with elements from the start of `range`, and returns how many.
@@ -187,6 +187,11 @@ impl Store {
             unreachable!("the layout is a column")
         };
         // SAFETY: by the caller's word.
-        unsafe { dataset.read_rows(rows, target) }
+        unsafe {
+            match self.is_look_up(&rows) {
+                true => dataset.look_up_rows(rows, target),
+                false => dataset.read_rows(rows, target),
+            }
+        }
     }
 }

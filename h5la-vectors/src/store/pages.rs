@@ -51,9 +51,14 @@ impl Pages {
         is_useful.then(|| Self { rows, most_bytes, slot_count, slots: Mutex::default() })
     }
 
-    /// Adds rows to a batch, if that takes no more than one read. An error is left for a read of
-    /// just these rows to find, as it may lie in another row of the page.
-    pub fn read(&self, dataset: &Dataset, rows: Range<usize>, batch: &mut Batch) -> Option<()> {
+    /// Shows `take` each page with its values that are in `rows`, if that needs at most one read.
+    /// An error is left for a read of just these rows to find, as it may lie in another row.
+    pub fn read(
+        &self,
+        dataset: &Dataset,
+        rows: Range<usize>,
+        mut take: impl FnMut(&Batch, Range<usize>),
+    ) -> Option<()> {
         let numbers = rows.start / self.rows..rows.end.div_ceil(self.rows);
         // Waiting here could deadlock with a caller that holds libhdf5's lock.
         let mut slots = (numbers.len() <= 2).then(|| self.slots.try_lock().ok())??;
@@ -77,10 +82,7 @@ impl Pages {
             let (slot, own) = (&mut slots[number % self.slot_count], rows_of(number));
             let page = &slot.as_ref().expect("the page was found or read").batch;
             let values = |row: usize| (row - own.start) * dataset.column.row_len();
-            batch.extend_column(
-                page,
-                values(rows.start.max(own.start))..values(rows.end.min(own.end)),
-            );
+            take(page, values(rows.start.max(own.start))..values(rows.end.min(own.end)));
             if page.bytes() > self.most_bytes {
                 *slot = None;
             }

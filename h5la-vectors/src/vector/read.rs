@@ -53,24 +53,19 @@ impl<T: 'static> H5Vec<T> {
         let (mut values, stored) = (Vec::<T>::new(), self.store.len());
         limits::reserve(&mut values, range.len())?;
         let mut rest = range.start.min(stored)..range.end.min(stored);
-        let is_look_up = rest.len() < stored && self.store.is_look_up(rest.len());
-        if self.mode == Mode::Plain && !is_look_up {
+        if self.mode == Mode::Plain {
             // SAFETY: there is room for the rows, each of which is a `T`, and all are written.
             unsafe {
                 self.store.read_rows(rest.clone(), values.as_mut_ptr().cast())?;
                 values.set_len(rest.len());
             }
         } else {
+            let is_look_up = self.store.is_look_up(&rest);
             // The result will hold all of the range, so there is no need to start small.
             let mut block = Block { is_look_up, ..Block::new(self.layout(), 4096) };
             while !rest.is_empty() {
                 let len = self.store.read_block(rest.clone(), &mut block)?;
-                if self.mode == Mode::Plain {
-                    // SAFETY: each row is a `T` that may be copied.
-                    unsafe { extend_with_copies(&mut values, block.batch.buffer.values()) };
-                } else {
-                    self.schema.decode_batch(&block.batch, 0..len, &mut values)?;
-                }
+                self.schema.decode_batch(&block.batch, 0..len, &mut values)?;
                 rest.start += len;
             }
         }
@@ -87,19 +82,7 @@ impl<T: 'static> H5Vec<T> {
             self.schema.decode_batch(&self.buffer, encoded, values)?;
         }
         // SAFETY: they are copies themselves.
-        unsafe { extend_with_copies(values, &self.copied()[copied]) };
+        values.extend(self.copied()[copied].iter().map(|copy| unsafe { std::ptr::read(copy) }));
         Ok(())
-    }
-}
-
-/// # Safety
-///
-/// A copy of the bytes of each of `more` is a value of its own.
-unsafe fn extend_with_copies<T>(values: &mut Vec<T>, more: &[T]) {
-    values.reserve(more.len());
-    // SAFETY: there is room, and the rest is by the caller's word.
-    unsafe {
-        values.as_mut_ptr().add(values.len()).copy_from_nonoverlapping(more.as_ptr(), more.len());
-        values.set_len(values.len() + more.len());
     }
 }
