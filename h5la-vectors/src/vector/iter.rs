@@ -71,7 +71,7 @@ impl<T> Iterator for Iter<'_, T> {
         if index >= self.ready.end {
             if index >= reader.held.end {
                 if index >= vector.store.len() {
-                    return buffered(vector, index);
+                    return Some(buffered(vector, index));
                 }
                 if let Err(error) = reader.read(vector, index) {
                     self.rest = 0..0;
@@ -101,14 +101,14 @@ impl<T> Iterator for Iter<'_, T> {
     }
 }
 
-#[inline(never)]
-fn buffered<T>(vector: &H5Vec<T>, index: usize) -> Option<Result<T>> {
+#[inline]
+fn buffered<T>(vector: &H5Vec<T>, index: usize) -> Result<T> {
     let index = index - vector.store.len();
-    Some(match index.checked_sub(vector.encoded) {
+    match index.checked_sub(vector.encoded) {
         // SAFETY: it is a copy itself.
         Some(copy) => Ok(unsafe { std::ptr::read(&vector.copied()[copy]) }),
         None => vector.schema.decode(&vector.buffer, index).map_err(|e| vector.store.locate(e)),
-    })
+    }
 }
 
 impl<'a, T> IntoIterator for &'a H5Vec<T> {
