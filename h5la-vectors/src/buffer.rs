@@ -13,6 +13,8 @@ struct Block([MaybeUninit<u8>; ALIGNMENT]);
 #[derive(Clone, Default)]
 pub(crate) struct Buffer {
     blocks: Vec<Block>,
+    /// How many of the blocks' bytes are skipped: a multiple of the alignment.
+    lead: usize,
     len: usize,
 }
 
@@ -24,7 +26,7 @@ impl Buffer {
 
     #[inline]
     pub fn as_ptr(&self) -> *const u8 {
-        self.blocks.as_ptr().cast()
+        self.blocks.as_ptr().cast::<u8>().wrapping_add(self.lead)
     }
 
     #[inline]
@@ -36,15 +38,33 @@ impl Buffer {
     /// Makes room for `bytes` more, and returns where they go.
     #[inline]
     pub fn reserve(&mut self, bytes: usize) -> *mut u8 {
-        if bytes > self.blocks.len() * ALIGNMENT - self.len {
+        if bytes > self.blocks.len() * ALIGNMENT - self.lead - self.len {
             self.grow(bytes);
         }
         self.end()
     }
 
+    /// As [`reserve`](Self::reserve), for room that is likely to be filled. Where it suits a huge
+    /// page, it starts on one, which saves hundreds of page faults.
+    pub fn reserve_to_fill(&mut self, bytes: usize) {
+        const HUGE_PAGE: usize = 2 << 20;
+        let (needed, mut blocks) = (self.len.saturating_add(bytes), Vec::<Block>::new());
+        if (HUGE_PAGE / 2..=HUGE_PAGE).contains(&needed)
+            && self.blocks.len() * ALIGNMENT - self.lead < needed
+            && crate::limits::reserve(&mut blocks, 2 * HUGE_PAGE / ALIGNMENT).is_ok()
+        {
+            // SAFETY: the memory is allocated, and a block is valid uninitialised.
+            unsafe { blocks.set_len(blocks.capacity()) };
+            let lead = blocks.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+            let old = std::mem::replace(self, Self { blocks, lead, len: 0 });
+            self.extend(old.as_slice());
+        }
+        self.reserve(bytes);
+    }
+
     /// As [`reserve`](Self::reserve), for a size that comes from a file.
     pub fn try_reserve(&mut self, bytes: usize) -> h5la_core::Result<*mut u8> {
-        let blocks = self.len.saturating_add(bytes).div_ceil(ALIGNMENT);
+        let blocks = (self.lead + self.len).saturating_add(bytes).div_ceil(ALIGNMENT);
         let missing = blocks.saturating_sub(self.blocks.len());
         crate::limits::reserve(&mut self.blocks, missing)?;
         Ok(self.reserve(bytes))
@@ -52,7 +72,7 @@ impl Buffer {
 
     #[inline]
     pub fn end(&mut self) -> *mut u8 {
-        self.blocks.as_mut_ptr().cast::<u8>().wrapping_add(self.len)
+        self.blocks.as_mut_ptr().cast::<u8>().wrapping_add(self.lead + self.len)
     }
 
     /// Asks for the memory a little past the end. Another core has just read it, and small stores
@@ -68,7 +88,7 @@ impl Buffer {
 
     #[cold]
     fn grow(&mut self, bytes: usize) {
-        let blocks = self.len.saturating_add(bytes).div_ceil(ALIGNMENT);
+        let blocks = (self.lead + self.len).saturating_add(bytes).div_ceil(ALIGNMENT);
         // Aligned memory moves each time that it grows, so it starts with long steps.
         let step = (15 * self.blocks.len()).min((2 << 20) / ALIGNMENT);
         self.blocks.reserve((blocks - self.blocks.len()).max(step));

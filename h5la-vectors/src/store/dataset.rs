@@ -187,7 +187,7 @@ impl Dataset {
             (rows.start, self.array.clone(), self.column.clone(), space.clone());
         let mut spare = self.spare.take().unwrap_or_else(|| self.new_batch());
         spare.clear_column();
-        spare.buffer.reserve(batch.buffer.len());
+        spare.buffer.reserve_to_fill(batch.buffer.len());
         let (background, offer) = Background::new(
             std::mem::replace(batch, spare),
             Box::new(move |batch| write(&array, &column, rows, batch, &space)),

@@ -111,13 +111,14 @@ impl<T: 'static> H5Vec<T> {
         let is_long = self.mode == Mode::Plain && self.copies.len() > 0;
         let more = if is_long { self.room() } else { self.room().min(run_len::<T>()) };
         assert!(more > 0);
-        self.copies.reserve(more * size_of::<T>());
+        self.copies.reserve_to_fill(more * size_of::<T>());
         self.copy_room = self.copies.len() + more * size_of::<T>();
         Ok(())
     }
 
     fn encode_all(&mut self, values: &[T]) -> Result<()> {
         if self.mode == Mode::Plain {
+            self.copies.reserve_to_fill(size_of_val(values));
             self.copies.extend(values);
             return Ok(());
         }
