@@ -21,6 +21,7 @@ pub type Target = Box<dyn Fn(&[u8]) -> bool>;
 pub fn target(name: &str, folder: &Path) -> Target {
     let run = match name {
         "chunks" => targets::chunks::prepare(folder),
+        "heaps" => Box::new(targets::heaps::run),
         "layouts" => targets::layouts::prepare(folder),
         "sparse" => Box::new(targets::sparse::run),
         "vectors" => targets::vectors::prepare(folder),

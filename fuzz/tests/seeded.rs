@@ -20,6 +20,11 @@ fn damaged_chunks_are_errors_or_values() {
 }
 
 #[test]
+fn damaged_heaps_are_refused_or_hold_their_objects() {
+    run("heaps", 5000);
+}
+
+#[test]
 fn damaged_layouts_are_errors_or_sound_matrices() {
     run("layouts", 500);
 }

@@ -1,6 +1,7 @@
 //! One module for each part of h5la that interprets a file.
 
 pub mod chunks;
+pub mod heaps;
 pub mod layouts;
 pub mod sparse;
 pub mod vectors;
