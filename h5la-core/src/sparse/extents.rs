@@ -59,8 +59,8 @@ impl Reader<'_> {
         Ok(pointers)
     }
 
-    /// Visits the extents of the picked lanes, in groups that end once they hold `batch` entries
-    /// or lanes. The pointers are cut short if their type cannot hold that many entries.
+    /// Visits the extents of the picked lanes, in groups of up to `batch` entries and lanes, or of
+    /// one longer lane. The pointers are cut short if their type cannot hold that many entries.
     pub(super) fn for_each_extents(
         &self,
         lanes: &Pick,
@@ -102,9 +102,12 @@ impl Reader<'_> {
                 self.check_order(own, range.start)?;
                 while own.len() > 1 {
                     let has_room = |&end: &usize| end - own[0] <= batch - group.len;
-                    let count = own[1..]
-                        .partition_point(has_room)
-                        .clamp(1, batch - (group.pointers.len() - 1));
+                    let fitting = own[1..].partition_point(has_room);
+                    if fitting == 0 && group.count() > 0 {
+                        visit(std::mem::replace(&mut group, new()?))?;
+                        continue;
+                    }
+                    let count = fitting.clamp(1, batch - group.count());
                     let (before, start) = (group.len, own[0]);
                     let ends = own[1..=count].iter().map(|end| before.wrapping_add(end - start));
                     index::extend(&mut group.pointers, ends)?;
