@@ -1,6 +1,6 @@
 //! A listing ends, and survives whatever is broken.
 
-use h5la::{ErrorKind, ReadOptions};
+use h5la::{ErrorKind, Export, File, Format, ReadOptions};
 
 use crate::common::{Scratch, fails};
 use crate::files::paths;
@@ -72,4 +72,22 @@ fn a_vector_is_listed_whole() {
     assert_eq!(h5la::main_matrix(&file).unwrap(), "/metadata/weights");
     let is_runs = |group: &h5la::Group| group.name() == "/runs";
     assert_eq!(ReadOptions::new().list_except(&file, is_runs).unwrap().others, ["/runs"]);
+}
+
+#[test]
+fn annotations_in_another_file_are_checked_apart() {
+    let (sound, damaged) = (Scratch::new(), Scratch::new());
+    for scratch in [&sound, &damaged] {
+        let matrix = sprs::CsMat::<f32>::eye(3);
+        Export::new(Format::Loom).write(&scratch.path, &matrix).unwrap();
+    }
+    let file = File::open_rw(&damaged.path).unwrap();
+    file.new_dataset_builder().with_data(&[1, 2]).create("row_attrs/short").unwrap();
+    file.close().unwrap();
+    let (_scratch, file) = Scratch::file();
+    for (name, scratch) in [("sound", &sound), ("damaged", &damaged)] {
+        file.link_external(scratch.path.to_str().unwrap(), "/matrix", name).unwrap();
+    }
+    let options = ReadOptions::new().allow_external();
+    assert!(options.faults(&file, ["sound", "damaged"]).map(|faults| faults.len()).eq([0, 1]));
 }

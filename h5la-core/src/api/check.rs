@@ -25,8 +25,8 @@ pub fn check(parent: &Group, name: &str) -> Result<()> {
     ReadOptions::new().check(parent, name)
 }
 
-/// By where the annotations are, and how long they should be.
-type SharedFaults = HashMap<(String, usize), Vec<Error>>;
+/// By the annotations' file, their path, and how long they should be.
+type SharedFaults = HashMap<(u64, String, usize), Vec<Error>>;
 
 impl ReadOptions {
     /// As [`check`], with these options. Selections play no part.
@@ -39,6 +39,18 @@ impl ReadOptions {
     /// Gives for each matrix what [`check`](Self::check) finds, and then the faults of its rows' and
     /// columns' annotations. Those that several matrices share are read once. An annotation of a
     /// type that h5la does not read, such as a nested table, is no fault.
+    ///
+    /// ```
+    /// # use h5la_core as h5la;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let file = h5la::File::create(folder.path().join("run.h5"))?;
+    /// h5la::write(&file, "samples", &vec![0.5; 1000])?;
+    /// let options = h5la::ReadOptions::new();
+    /// let faults: Vec<_> = options.faults(&file, ["samples", "absent"]).collect();
+    /// assert!(faults[0].is_empty());
+    /// assert_eq!(faults[1][0].kind(), h5la::ErrorKind::NotFound);
+    /// # Ok::<(), h5la::Error>(())
+    /// ```
     pub fn faults<'a>(
         &'a self,
         parent: &'a Group,
@@ -67,7 +79,8 @@ impl ReadOptions {
         shared: &mut SharedFaults,
     ) -> Result<Vec<Error>> {
         let (axis, extent) = self.annotated_axis(stored, axis);
-        let key = formats::shared_table(matrix, format, axis)?.map(|path| (path, extent));
+        let file = matrix.identity()?.file;
+        let key = formats::shared_table(matrix, format, axis)?.map(|path| (file, path, extent));
         if let Some(faults) = key.as_ref().and_then(|key| shared.get(key)) {
             return Ok(faults.clone());
         }
