@@ -6,7 +6,7 @@ mod common;
 
 use std::path::Path;
 
-use h5la::{ErrorKind, File, Result, WriteOptions};
+use h5la::{ErrorKind, File, Orientation, ReadOptions, Result, WriteOptions};
 use nalgebra::{DMatrix, Matrix2};
 use sprs::CsMat;
 
@@ -96,22 +96,55 @@ fn replace_scattered_chunks(path: &Path) {
     assert_eq!(h5la::read::<Vec<f64>, _>(&File::open(path).unwrap(), "kept").unwrap(), values);
 }
 
+/// SIGXFSZ keeps its default, so one byte written past the limit would kill the test.
+fn set_limit(bytes: libc::rlim_t) {
+    let limit = libc::rlimit { rlim_cur: bytes, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the call reads the struct that it is given.
+    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) }, 0);
+}
+
+/// The rows of CSC come through a temporary file, and a crowded one through a second.
+fn read_across_lanes(folder: &Path, small_disk: Option<&Path>) {
+    let (rows, cols, crowded) = (5_000_000, 2_200_000, 4_999_000);
+    let values = Vec::from_iter((0..cols).map(|col| col as i32 + 1));
+    let matrix =
+        CsMat::new_csc((rows, cols), (0..=cols).collect(), vec![crowded; cols], values.clone());
+    let file = File::create(folder.join("across.h5")).unwrap();
+    h5la::write(&file, "m", &matrix).unwrap();
+    file.flush().unwrap();
+    let check = |folder, later_limit| {
+        let (options, mut end) = (ReadOptions::new().scratch_folder(folder), 0);
+        for tile in options.sparse_tiles(&file, "m", Orientation::Rows, 1 << 20).unwrap() {
+            let (ranges, tile): (_, CsMat<i32>) = tile.unwrap();
+            assert_eq!(std::mem::replace(&mut end, ranges[0].end), ranges[0].start);
+            assert!(tile.data() == if ranges[0].contains(&crowded) { &values[..] } else { &[] });
+            set_limit(later_limit);
+        }
+        assert_eq!(end, rows);
+    };
+    small_disk.into_iter().for_each(|disk| check(disk, libc::RLIM_INFINITY));
+    // The first time, room runs out after the first file is written.
+    check(folder, ROOM as _);
+    check(folder, ROOM as _);
+    let options = ReadOptions::new().rows(10..);
+    let mut blocks = options.row_blocks::<CsMat<u8>, _>(&file, "m", 1 << 20).unwrap();
+    let read = blocks.try_for_each(|block| block.map(drop));
+    common::fails(read, ErrorKind::Inexact, &["at (4999000, 255)"]);
+    set_limit(libc::RLIM_INFINITY);
+}
+
 #[test]
 fn running_out_of_room_loses_nothing() {
     // Mounting a small file system takes privileges, so whoever has them passes one in.
-    match std::env::var_os("H5LA_FULL_DISK") {
+    let small_disk = std::env::var_os("H5LA_FULL_DISK");
+    match &small_disk {
         Some(folder) => check_all(folder.as_ref(), "disk is full"),
         None => {
             eprintln!("skipped the full disk: set H5LA_FULL_DISK to an empty file system of 1 MiB")
         }
     }
     let folder = tempfile::tempdir().unwrap();
-    // SIGXFSZ keeps its default, so one byte written past the limit would kill the test.
-    let set_limit = |bytes| {
-        let limit = libc::rlimit { rlim_cur: bytes, rlim_max: libc::RLIM_INFINITY };
-        // SAFETY: the call reads the struct that it is given.
-        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) }, 0);
-    };
+    read_across_lanes(folder.path(), small_disk.as_ref().map(Path::new));
     set_limit(ROOM as _);
     check_all(folder.path(), "size limit");
     replace_scattered_chunks(&folder.path().join("scattered.h5"));

@@ -1,11 +1,11 @@
 //! Random sparse matrices that are sorted in bands, in pieces or through a temporary file, against
-//! a sorted list of their entries.
+//! a list of their entries.
 
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
-use h5la::ErrorKind::{Cancelled, Inexact, Overflow, Type};
+use h5la::ErrorKind::{Cancelled, Inexact, Io, Overflow, Type};
 use h5la::{Export, File, Format, Orientation, ReadOptions};
 use nalgebra_sparse::CsrMatrix;
 use sprs::{CsMat, CsMatI, TriMat};
@@ -16,20 +16,29 @@ use crate::fast_paths::{random_indices, seeds};
 /// A lane, an index and a value.
 type Entry = (usize, usize, i32);
 
-/// Sorted, with repeats summed.
-fn tidy(entries: impl IntoIterator<Item = Entry>) -> Vec<Entry> {
-    let mut entries = Vec::from_iter(entries);
-    entries.sort_unstable();
-    entries.dedup_by(|next, kept| {
-        let is_repeat = (next.0, next.1) == (kept.0, kept.1);
-        kept.2 += next.2 * i32::from(is_repeat);
-        is_repeat
-    });
-    entries
+/// A hash of the matrix, which is the same in any order and whether or not repeats are summed.
+/// Sorting millions of entries would take most of these tests' time.
+fn digest(entries: impl IntoIterator<Item = Entry>) -> u64 {
+    let mut sum = 0u64;
+    for (lane, index, value) in entries {
+        let place = ((lane as u64) << 32 | index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let weight = (place ^ place >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
+        sum = sum.wrapping_add((weight ^ weight >> 32).wrapping_mul(value as u64));
+    }
+    sum
 }
 
-fn turned(entries: &[Entry]) -> Vec<Entry> {
-    tidy(entries.iter().map(|&(lane, index, value)| (index, lane, value)))
+/// The digest of entries that must be in order, with no repeat and no zero.
+fn tidy_digest(entries: impl IntoIterator<Item = Entry>) -> u64 {
+    let mut least = (0, 0);
+    digest(entries.into_iter().inspect(|&(lane, index, value)| {
+        assert!((lane, index) >= least && value != 0, "{value} at {:?}", (lane, index));
+        least = (lane, index + 1);
+    }))
+}
+
+fn turned(entries: &[Entry]) -> impl Iterator<Item = Entry> {
+    entries.iter().map(|&(lane, index, value)| (index, lane, value))
 }
 
 /// In the order of the arrays, with the lanes counted from `first`.
@@ -56,12 +65,18 @@ fn random_entries(rng: &mut Rng, [rows, cols]: [usize; 2], count: usize, share: 
 
 /// Saves CSC by hand, with each column in the entries' order.
 fn save_raw(file: &File, shape: [usize; 2], entries: &[Entry]) {
-    let mut entries = entries.to_vec();
-    entries.sort_by_key(|entry| entry.0);
-    let start = |col| entries.partition_point(|entry| entry.0 < col);
-    h5la::write(file, "m/indptr", &Vec::from_iter((0..=shape[1]).map(start))).unwrap();
-    h5la::write(file, "m/indices", &Vec::from_iter(entries.iter().map(|entry| entry.1))).unwrap();
-    h5la::write(file, "m/data", &Vec::from_iter(entries.iter().map(|entry| entry.2))).unwrap();
+    let mut pointers = vec![0; shape[1] + 2];
+    entries.iter().for_each(|entry| pointers[entry.0 + 2] += 1);
+    (1..pointers.len()).for_each(|col| pointers[col] += pointers[col - 1]);
+    let (mut indices, mut values) = (vec![0; entries.len()], vec![0; entries.len()]);
+    for &(col, row, value) in entries {
+        (indices[pointers[col + 1]], values[pointers[col + 1]]) = (row, value);
+        pointers[col + 1] += 1;
+    }
+    pointers.pop();
+    h5la::write(file, "m/indptr", &pointers).unwrap();
+    h5la::write(file, "m/indices", &indices).unwrap();
+    h5la::write(file, "m/data", &values).unwrap();
     h5la::write(file, "m/shape", &shape).unwrap();
     h5la::write_attribute(&file.group("m").unwrap(), "format", "csc").unwrap();
 }
@@ -80,8 +95,8 @@ fn with_graph(scratch: &Scratch, side: usize, entries: &[Entry]) -> File {
     file
 }
 
-/// Selects along both axes of entries by column.
-fn select(rng: &mut Rng, shape: [usize; 2], entries: &[Entry]) -> (ReadOptions, Vec<Entry>) {
+/// Selects along both axes of entries by column, and gives the digest of the result.
+fn select(rng: &mut Rng, shape: [usize; 2], entries: &[Entry]) -> (ReadOptions, u64) {
     let mut options = ReadOptions::new();
     let [rows, cols] = [0, 1].map(|axis| {
         let (mut request, mut list) = random_indices(rng, shape[axis]);
@@ -98,7 +113,7 @@ fn select(rng: &mut Rng, shape: [usize; 2], entries: &[Entry]) -> (ReadOptions, 
         let rows = &rows[row];
         cols[col].iter().flat_map(move |&col| rows.iter().map(move |&row| (col, row, value)))
     };
-    (options, tidy(entries.iter().flat_map(places)))
+    (options, digest(entries.iter().flat_map(places)))
 }
 
 #[test]
@@ -108,15 +123,15 @@ fn large_matrices_are_sorted_turned_and_selected() {
         let shape = [rng.usize(200_000..400_000), rng.usize(3000..300_000)];
         let share = [0.0, 0.08, 0.5][seed as usize % 3];
         let entries = random_entries(&mut rng, shape, 1_200_000, share);
-        let (by_col, by_row) = (tidy(entries.clone()), turned(&entries));
+        let (by_col, by_row) = (digest(entries.clone()), digest(turned(&entries)));
         save_raw(&file, shape, &entries);
         let read = |options: &ReadOptions, name| {
-            Vec::from_iter(entries_of(&options.read(&file, name).unwrap(), 0))
+            tidy_digest(entries_of(&options.read(&file, name).unwrap(), 0))
         };
         assert!(read(&ReadOptions::new(), "m") == by_col, "seed {seed}");
         let csr: CsrMatrix<i32> = h5la::read(&file, "m").unwrap();
         let found = csr.triplet_iter().map(|(row, col, &value)| (row, col, value));
-        assert!(found.eq(by_row), "seed {seed}");
+        assert!(tidy_digest(found) == by_row, "seed {seed}");
 
         let mut triplets = TriMat::new(shape.into());
         entries.iter().for_each(|&(col, row, value)| triplets.add_triplet(row, col, value));
@@ -125,8 +140,12 @@ fn large_matrices_are_sorted_turned_and_selected() {
         for name in ["triplets", "rows"] {
             // A read would mend any disorder.
             let rows: Vec<usize> = h5la::read(&file, &format!("{name}/indices")).unwrap();
-            assert!(rows.into_iter().eq(by_col.iter().map(|entry| entry.1)), "seed {seed}");
-            assert!(read(&ReadOptions::new(), name) == by_col, "seed {seed}");
+            let matrix: CsMatI<i32, u32> = h5la::read(&file, name).unwrap();
+            assert!(
+                rows.iter().map(|&row| row as u32).eq(matrix.indices().iter().copied()),
+                "seed {seed}"
+            );
+            assert!(tidy_digest(entries_of(&matrix, 0)) == by_col, "seed {seed}");
         }
         let (options, expected) = select(&mut rng, shape, &entries);
         assert!(
@@ -143,14 +162,14 @@ fn a_long_lane_is_in_order_across_its_parts() {
     let entries = Vec::from_iter((0..len).map(|entry| (1, entry % (1 << 19), 1)));
     save_raw(&file, [len, 3], &entries);
     let found = ReadOptions::new().rows(..20).read(&file, "m").unwrap();
-    assert!(entries_of(&found, 0).eq(tidy(entries.into_iter().filter(|entry| entry.1 < 20))));
+    assert!(entries_of(&found, 0).eq((0..20).map(|row| (1, row, 1 + i32::from(row < 10)))));
 
     file.dataset("m/data").unwrap().write_slice(&[i32::MAX], 7..8).unwrap();
     fails(h5la::read::<CsMat<i32>, _>(&file, "m"), Overflow, &["at (7, 1)"]);
 }
 
-/// Collects the tiles, which must follow one another and keep to their size.
-fn tiles(options: &ReadOptions, file: &File, name: &str, axis: usize, size: usize) -> Vec<Entry> {
+/// The digest of the tiles, which must follow one another and keep to their size.
+fn tiles(options: &ReadOptions, file: &File, name: &str, axis: usize, size: usize) -> u64 {
     let (orientation, mut found) = ([Orientation::Rows, Orientation::Columns][axis], Vec::new());
     let mut end = 0;
     for tile in options.sparse_tiles(file, name, orientation, size).unwrap() {
@@ -160,7 +179,15 @@ fn tiles(options: &ReadOptions, file: &File, name: &str, axis: usize, size: usiz
         end = ranges[axis].end;
     }
     assert_eq!(end, h5la::inspect(file, name).unwrap().shape[axis]);
-    found
+    tidy_digest(found)
+}
+
+#[test]
+fn tiles_keep_to_their_size_where_the_pointers_are_read_in_parts() {
+    let ((_scratch, file), col) = (Scratch::file(), 1 << 16);
+    let entries = Vec::from_iter((0..100_000).map(|row| (col - 1 + row % 2, row, 1)));
+    save_raw(&file, [100_000, col + 1], &entries);
+    assert_eq!(tiles(&ReadOptions::new(), &file, "m", 1, 70_000), digest(entries));
 }
 
 #[test]
@@ -183,12 +210,13 @@ fn tiles_and_blocks_come_through_a_temporary_file() {
             seen.lock().unwrap().push(progress.fraction());
             ControlFlow::Continue(())
         });
-        let (by_row, size) = (turned(&entries), rng.usize(10_000..3_000_000));
+        let (by_row, size) = (digest(turned(&entries)), rng.usize(10_000..3_000_000));
         assert!(tiles(&options, &file, name, 0, size) == by_row, "seed {seed}");
         let fractions = fractions.lock().unwrap();
         assert!(fractions[0] < 0.1 && fractions.iter().filter(|&&done| done == 1.0).count() == 1);
         let nowhere = ReadOptions::new().scratch_folder(scratch.path.join("absent"));
-        assert!(tiles(&nowhere, &file, name, 0, size) == by_row, "seed {seed}");
+        let tiles = nowhere.sparse_tiles::<CsMat<i32>, _>(&file, name, Orientation::Rows, size);
+        fails(tiles.map(drop), Io, &["scratch folder", "absent"]);
 
         let (len, mut found) = (rng.usize(1..30), Vec::new());
         let cols = side / 20..side;
@@ -203,7 +231,7 @@ fn tiles_and_blocks_come_through_a_temporary_file() {
             );
         }
         assert!(
-            found.iter().eq(by_row.iter().filter(|entry| cols.contains(&entry.1))),
+            tidy_digest(found) == digest(turned(&entries).filter(|entry| cols.contains(&entry.1))),
             "seed {seed}"
         );
 
@@ -221,9 +249,10 @@ fn stored_triplets_are_selected_and_cut_into_tiles() {
         let entries = random_entries(&mut rng, [side; 2], count, 0.1);
         let (file, name) = (with_graph(&scratch, side, &entries), "col_graphs/m");
         let (options, expected) = select(&mut rng, [side; 2], &entries);
-        assert!(entries_of(&options.read(&file, name).unwrap(), 0).eq(expected), "seed {seed}");
+        let found = tidy_digest(entries_of(&options.read(&file, name).unwrap(), 0));
+        assert!(found == expected, "seed {seed}");
         let found = tiles(&ReadOptions::new(), &file, name, 1, 1 + count / rng.usize(1..20));
-        assert!(found == tidy(entries), "seed {seed}");
+        assert!(found == digest(entries), "seed {seed}");
         h5la::check(&file, name).unwrap();
         let dense =
             ReadOptions::new().sparse_tiles::<CsMat<i32>, _>(&file, "matrix", Orientation::Rows, 9);
@@ -235,10 +264,7 @@ fn stored_triplets_are_selected_and_cut_into_tiles() {
 fn a_fault_in_a_later_window_is_placed_in_the_matrix() {
     let (scratch, side) = (Scratch::new(), 5_000_000);
     let file = with_graph(&scratch, side, &[(3, 4_999_000, 200), (3, 4_999_000, 100)]);
-    for folder in [scratch.path.parent().unwrap(), &scratch.path.join("absent")] {
-        let options = ReadOptions::new().rows(10..).scratch_folder(folder);
-        let mut blocks =
-            options.row_blocks::<CsMat<u8>, _>(&file, "col_graphs/m", 1 << 20).unwrap();
-        fails(blocks.try_for_each(|block| block.map(drop)), Inexact, &["at (4999000, 3)", "300"]);
-    }
+    let options = ReadOptions::new().rows(10..).scratch_folder(scratch.path.parent().unwrap());
+    let mut blocks = options.row_blocks::<CsMat<u8>, _>(&file, "col_graphs/m", 1 << 20).unwrap();
+    fails(blocks.try_for_each(|block| block.map(drop)), Inexact, &["at (4999000, 3)", "300"]);
 }

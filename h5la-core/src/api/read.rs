@@ -112,7 +112,8 @@ impl ReadOptions {
     }
 
     /// Gives the folder for the temporary file that blocks and tiles across a large sparse matrix's
-    /// lanes come from. The default is the system's, which may be held in memory.
+    /// lanes come from. The default is the system's, which may be held in memory. If the file is
+    /// needed, a folder that is missing or not writable is an error; a full one only costs time.
     pub fn scratch_folder(mut self, folder: impl AsRef<Path>) -> Self {
         self.scratch_folder = Some(folder.as_ref().into());
         self

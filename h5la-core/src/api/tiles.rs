@@ -1,4 +1,4 @@
-//! Going over a whole matrix in the order of its storage, in bounded memory.
+//! Going over a whole matrix in bounded memory: in the order of its storage, or in chosen lanes.
 
 use std::ops::Range;
 

@@ -3,12 +3,14 @@
 //! Any such window needs a pass over all of the matrix, as does any window of triplets. So where
 //! there are several, one pass sorts the entries into a temporary file.
 
+use std::io::ErrorKind::{QuotaExceeded, StorageFull};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::part::Part;
 use super::spill::Spill;
 use super::{Compressed, IndexTypes, Orientation, SparseRequest, SparseView, StoredSparse};
+use crate::error::error;
 use crate::transfer::{Monitor, Pick};
 use crate::{ElementType, Error, Result};
 
@@ -43,6 +45,7 @@ impl Windows {
         let [lanes, lane_len] = orientation.lanes_first(picks.each_ref().map(Pick::len));
         // The bytes of a compound's padding may not be written out.
         let should_spill = lanes > direct_len && element.is_number();
+        folder.filter(|_| should_spill).map_or(Ok(()), check_folder)?;
         let folder = should_spill.then(|| folder.map_or_else(std::env::temp_dir, Path::to_owned));
         let request = SparseRequest {
             types: IndexTypes::working(lane_len),
@@ -68,13 +71,14 @@ impl Windows {
             self.spill = self.fill(folder, &advance).map_err(|error| self.in_matrix(error, 0))?;
         }
         let (orientation, request) = (self.orientation, &self.request);
-        let (range, window, passes) = match &mut self.spill {
-            Some(spill) => {
-                let (range, window) = spill.read(first)?;
+        // Crowded lanes need another file, for which there may be no room either.
+        let (range, window, passes) = match self.spill.as_mut().map(|spill| spill.read(first)) {
+            Some(Ok((range, window))) => {
                 let is_tidy = self.stored.orientation().is_some();
                 (range, if is_tidy { Ok(window) } else { window.settled(request) }, 1)
             }
-            None => {
+            Some(Err(_)) | None => {
+                self.spill = None;
                 let [lanes, within] = orientation.lanes_first(request.picks.each_ref());
                 let range = first..lanes.len().min(first.saturating_add(self.direct_len));
                 let picks = orientation.lanes_first([lanes.part(range.clone()), within.clone()]);
@@ -114,5 +118,15 @@ impl Windows {
         let origin = self.orientation.lanes_first([first, 0]);
         let index = |axis: usize, at: usize| self.request.picks[axis].get(origin[axis] + at);
         error.map_position(|at| vec![index(0, at[0]), index(1, at[1])])
+    }
+}
+
+/// A mistaken folder would otherwise show only as a pass for each window.
+fn check_folder(folder: &Path) -> Result<()> {
+    match tempfile::tempfile_in(folder) {
+        Err(cause) if !matches!(cause.kind(), StorageFull | QuotaExceeded) => {
+            Err(error!(Io, "cannot make a file in the scratch folder {folder:?}: {}", cause.kind()))
+        }
+        _ => Ok(()),
     }
 }

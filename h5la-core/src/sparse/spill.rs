@@ -109,6 +109,7 @@ impl Spill {
             return Ok((origin + range.start..origin + range.end, window));
         }
 
+        self.inner = None;
         let mut starts = vec![0, self.entries_of(band)];
         for next in band + 1..lanes.div_ceil(band_len) {
             let end = starts[starts.len() - 1] + self.entries_of(next);
@@ -142,15 +143,12 @@ impl Spill {
 
     /// Copies a band, which has this many lanes, into a file of its own.
     fn narrow(&self, band: usize, lanes: usize) -> Result<Self> {
-        let (orientation, entries) = (self.orientation, self.entries_of(band));
+        let orientation = self.orientation;
         let shape = orientation.lanes_first([lanes, orientation.lanes_first(self.shape)[1]]);
-        let mut inner = Self::new(
-            &self.folder,
-            (orientation, shape),
-            self.block_len,
-            self.types()[1],
-            entries,
-        )?;
+        // The entries may all be in one lane, and the most bands single that out in the fewest copies.
+        let (element, entries) = (self.types()[1], usize::MAX);
+        let mut inner =
+            Self::new(&self.folder, (orientation, shape), self.block_len, element, entries)?;
         let mut arrays = self.types().map(Buffer::new);
         for (number, batch) in self.batches.iter().enumerate() {
             let len = batch.1[band + 1] - batch.1[band];
