@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::time::Duration;
 
+use h5la::hdf5::types::VarLenUnicode;
 use h5la::vectors::{Storable, swmr};
 use h5la::{ErrorKind, File, H5Vec, Result, VecOptions};
 
@@ -97,6 +98,49 @@ fn a_kill_after_any_call_spares_strings() {
     appending_is_safe(&VecOptions::new(), &[3, 70, 1, 200, 900, 5], labelled);
     // A step of many strings that needs no new chunk is the only one to lengthen the file.
     appending_is_safe(&VecOptions::new(), &[1, 400, 400, 2], |index| labelled(index).1);
+}
+
+#[test]
+fn a_kill_spares_a_heap_that_the_users_own_flush_left_at_the_end_of_the_file() -> Result<()> {
+    let make: fn(usize) -> String = |index| "x".repeat(if index == 13 { 2 << 20 } else { 900 });
+    let scratch = Scratch::new();
+    let file = scratch.create();
+    let mut log = H5Vec::<String>::copy(&file, "log", [make(0)])?;
+    // These overfill the buffer, so all but the last are staged.
+    log.extend((1..15).map(make))?;
+    file.flush()?;
+    log.flush()?;
+    let killed = fs::read(scratch.path())?;
+    drop((log, file));
+    fs::write(scratch.path(), killed)?;
+    let write = |flushed: &mut dyn FnMut(usize)| {
+        let log = H5Vec::<String>::open(&scratch.open_rw(), "log")?;
+        // libhdf5 adds only to a heap that it has read.
+        log.get(1)?;
+        append(log, &[9], make, flushed)
+    };
+    verify_every_moment(&scratch, 15, make, |_| Ok(()), write);
+    Ok(())
+}
+
+#[test]
+fn a_kill_spares_a_neighbours_heap_at_the_end_of_the_file() -> Result<()> {
+    fn read_words(file: &File) -> Result<()> {
+        h5la::read::<Vec<String>, _>(file, "words").map(drop)
+    }
+    let (scratch, make): (_, fn(usize) -> String) = (Scratch::new(), |_| "x".repeat(900));
+    H5Vec::<String>::copy(&scratch.create(), "log", [make(0)])?;
+    let file = scratch.open_rw();
+    let words = file.new_dataset::<VarLenUnicode>().shape(1).create("words")?;
+    words.write_raw(&["word".parse::<VarLenUnicode>().unwrap()])?;
+    drop((words, file));
+    let write = |flushed: &mut dyn FnMut(usize)| {
+        let file = scratch.open_rw();
+        read_words(&file)?;
+        append(H5Vec::open(&file, "log")?, &[12], make, flushed)
+    };
+    verify_every_moment(&scratch, 1, make, |path| read_words(&File::open(path)?), write);
+    Ok(())
 }
 
 #[test]

@@ -104,15 +104,19 @@ impl Node {
     /// Puts an unused byte at the end of the file. The next flush then cannot shorten the file,
     /// which libhdf5 does before it updates the superblock; and no heap of strings that is in the
     /// file now can later grow past the end that the superblock gives.
-    fn fence(&self) -> Result<()> {
-        let Some(descriptor) = self.descriptor()? else { return Ok(()) };
-        let file = self.file()?;
-        file.skip(1)?;
-        // Only in this mode does libhdf5 record the new length before the file has it.
-        if self.swmr_role()? == SwmrRole::Writer {
-            descriptor.set_len(file.allocated_end()?.max(descriptor.metadata()?.len()))?;
-        }
-        Ok(())
+    ///
+    /// A flush records the byte only if libhdf5 has itself moved the end since the last flush.
+    pub fn fence(&self) -> Result<()> {
+        locked(|| {
+            let Some(descriptor) = self.descriptor()? else { return Ok(()) };
+            let file = self.file()?;
+            file.skip(1)?;
+            // Only in this mode does libhdf5 record the new length before the file has it.
+            if self.swmr_role()? == SwmrRole::Writer {
+                descriptor.set_len(file.allocated_end()?.max(descriptor.metadata()?.len()))?;
+            }
+            Ok(())
+        })
     }
 
     /// Hands all that libhdf5 has cached of the file to the operating system.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use h5la_core::storage::{Node, NodeKind, SwmrRole, ensure};
-use h5la_core::{Error, Result};
+use h5la_core::{ElementType, Error, Result};
 
 use super::background::Writer;
 use super::claim::Claim;
@@ -154,13 +154,18 @@ impl Store {
         self.check_append(batch, len).inspect_err(|cause| self.appending.fail(cause, true))?;
         let is_full = (self.buffer_bytes() / 2..=2 * self.buffer_bytes()).contains(&batch.bytes());
         let in_background = is_full && background::is_worthwhile();
-        self.change(|Self { contents, appending, space, .. }| {
+        self.change(|Self { root, contents, appending, space, .. }| {
             let Contents { columns, recovery, len: total, .. } = contents;
             let was_staging = std::mem::replace(&mut appending.is_staging, true);
             if let Some(recovery) =
                 recovery.as_ref().filter(|_| !was_staging && !appending.is_draft)
             {
-                recovery.begin(*total, &columns.datasets())?;
+                let datasets = columns.datasets();
+                if datasets.iter().any(|dataset| dataset.column.element == ElementType::Text) {
+                    // Another writer's heap may end the file, and these strings must not grow it.
+                    root.fence()?;
+                }
+                recovery.begin(*total, &datasets)?;
             }
             columns.append(batch, len, space, in_background)?;
             if in_background {

@@ -44,7 +44,11 @@ fn write(
     let mut origin = vec![0; shape.len()];
     origin[0] = rows.start;
     if column.element == ElementType::Text {
-        return array.write_c_strings(&origin, &shape, &batch.c_strings());
+        // The user may flush next, and that flush must record a fence behind any new heap.
+        return exclusively(|| {
+            array.write_c_strings(&origin, &shape, &batch.c_strings())?;
+            node_of(array).fence()
+        });
     }
     assert!(batch.holds(&column.element) && batch.buffer.len() == rows.len() * column.row_bytes());
     // SAFETY: the buffer holds just that many valid values of that type.
