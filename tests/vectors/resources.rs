@@ -97,6 +97,19 @@ fn memory_stays_flat_while_pushing_and_iterating() -> Result<()> {
     })
 }
 
+#[test]
+fn many_short_vectors_take_little_memory() -> Result<()> {
+    apart(|path| {
+        let file = File::create(path)?;
+        let create = |number: u8| H5Vec::<u64>::create(&file, &number.to_string());
+        let mut logs = (0..30).map(create).collect::<Result<Vec<_>>>()?;
+        let before = peak_kilobytes();
+        logs.iter_mut().try_for_each(|log| log.extend(0..3000))?;
+        assert!(peak_kilobytes() < before + 10_000, "from {before} kB to {}", peak_kilobytes());
+        Ok(())
+    })
+}
+
 fn limit_file_size(bytes: u64) {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: the pointers are to a local.

@@ -107,9 +107,9 @@ impl<T: 'static> H5Vec<T> {
             return Ok(());
         }
         self.encode_copies()?;
-        // A short vector takes no more memory than one run.
-        let is_long = self.mode == Mode::Plain && self.copies.len() > 0;
-        let more = if is_long { self.room() } else { self.room().min(run_len::<T>()) };
+        // A whole buffer may take a huge page at once, so a short vector's grows by steps.
+        let step = (15 * self.copied().len()).max(run_len::<T>());
+        let more = self.room().min(step);
         assert!(more > 0);
         self.copies.reserve_to_fill(more * size_of::<T>());
         self.copy_room = self.copies.len() + more * size_of::<T>();
