@@ -5,7 +5,7 @@ use std::fs;
 use h5la::hdf5::file::FileSpaceStrategy;
 use h5la::hdf5::plist::file_create::{Sizeof, SizeofInfo};
 use h5la::hdf5::types::VarLenUnicode;
-use h5la::{ErrorKind, File, ReadOptions};
+use h5la::{ErrorKind, File, ReadOptions, WriteOptions};
 use hdf5_metno_sys::h5d::H5Dwrite;
 
 use crate::common::{Scratch, fails, python};
@@ -57,6 +57,43 @@ fn strings_of_any_length_agree_with_libhdf5_in_any_file() {
         };
         check(file);
         check(File::open(&scratch.path).unwrap());
+    }
+}
+
+#[test]
+fn strings_are_replaced_and_rewritten_however_a_file_manages_its_space() {
+    for (seed, mut rng) in seeds(10) {
+        let (scratch, mut builder) = (Scratch::new(), File::with_options());
+        let persistent =
+            FileSpaceStrategy::FreeSpaceManager { paged: false, persist: true, threshold: 1 };
+        match seed % 5 {
+            0 => _ = builder.fcpl().file_space_strategy(persistent).userblock(512),
+            1 => _ = builder.fcpl().file_space_strategy(FileSpaceStrategy::PageAggregation),
+            2 => _ = builder.fcpl().file_space_strategy(FileSpaceStrategy::None),
+            3 => _ = builder.fapl().alignment(1, 4096),
+            _ => _ = builder.fapl().libver_latest().meta_block_size(100_000),
+        }
+        let mut file = builder.create(&scratch.path).unwrap();
+        let mut expected: [Vec<String>; 3] = Default::default();
+        for step in 0..16 {
+            let (name, word) = (rng.usize(..3), step.to_string().repeat(rng.usize(1..30)));
+            let (strings, name) = (&mut expected[name], name.to_string());
+            if strings.is_empty() || rng.bool() {
+                *strings = numbered(&word, rng.usize(1..3000));
+                WriteOptions::new().replace().write(&file, &name, &*strings).unwrap();
+            } else {
+                *strings = numbered(&word, strings.len());
+                file.dataset(&name).unwrap().write_raw(&for_library(strings)).unwrap();
+            }
+            if rng.bool() {
+                drop(file);
+                file = File::with_options().open_rw(&scratch.path).unwrap();
+            }
+            for (name, strings) in expected.iter().enumerate().filter(|all| !all.1.is_empty()) {
+                let found: Vec<String> = h5la::read(&file, &name.to_string()).unwrap();
+                assert!(found == *strings && by_library(&file, &name.to_string()) == found);
+            }
+        }
     }
 }
 
