@@ -36,6 +36,18 @@ fn time_looking_up<T>(len: usize, look_up: impl Fn(usize) -> Result<T>) -> f64 {
     time(|| (), || (0..LOOK_UPS).for_each(|_| once())).0 / LOOK_UPS as f64
 }
 
+/// The seconds of one `get`, and of one `range`.
+fn time_look_ups<T>(log: &H5Vec<T>) -> [f64; 2] {
+    let get = time_looking_up(log.len(), |at| log.get(at));
+    [get, time_looking_up(log.len(), |at| log.range(at..at + RANGE_LEN))]
+}
+
+fn time_look_ups_by_hand<H: H5Type>(dataset: &Dataset) -> [f64; 2] {
+    [1, RANGE_LEN].map(|len| {
+        time_looking_up(dataset.size(), |at| Ok(dataset.read_slice_1d::<H, _>(at..at + len)?))
+    })
+}
+
 fn push_all<T>(mut log: H5Vec<T>, values: &[T]) -> Result<()> {
     values.iter().try_for_each(|value| log.push(value))?;
     log.close()
@@ -77,7 +89,7 @@ impl Bench<'_> {
     }
 
     fn with_h5la<T: Storable<L> + PartialEq, L>(&self, values: &[T]) -> [f64; 6] {
-        let options = self.gzip.into_iter().fold(VecOptions::new(), VecOptions::gzip);
+        let options = self.options();
         let push = time_writing(self.path, |file| push_all(options.create(file, "log")?, values));
         let extend = time_writing(self.path, |file| {
             let mut log = options.create(file, "log")?;
@@ -92,9 +104,7 @@ impl Bench<'_> {
             open()?.iter().try_fold(0, |count, value| Ok((black_box(value?), count + 1).1))
         });
         assert_eq!(count, values.len());
-        let log = open().unwrap();
-        let get = time_looking_up(values.len(), |at| log.get(at));
-        let range = time_looking_up(values.len(), |at| log.range(at..at + RANGE_LEN));
+        let [get, range] = time_look_ups(&open().unwrap());
         [push, extend, to_vec, iterate, get, range]
     }
 
@@ -107,11 +117,29 @@ impl Bench<'_> {
         let (read, found) = time_reading(|| Ok(open()?.read_raw::<H>()?));
         assert!(found == values);
         drop(found);
-        let dataset = open().unwrap();
-        let [get, range] = [1, RANGE_LEN].map(|len| {
-            time_looking_up(values.len(), |at| Ok(dataset.read_slice_1d::<H, _>(at..at + len)?))
-        });
+        let [get, range] = time_look_ups_by_hand::<H>(&open().unwrap());
         [write, read, get, range]
+    }
+
+    /// Prints a row of look-ups in a vector that is far longer than what either side keeps.
+    fn scattered<T, L, H>(&self, name: &str, len: usize, make: fn(usize) -> T, plain: fn(T) -> H)
+    where
+        T: Storable<L>,
+        H: H5Type,
+    {
+        let create = || File::create(self.path).unwrap();
+        let open = || File::open(self.path).unwrap();
+        self.options().copy::<T, L>(&create(), "log", (0..len).map(make)).unwrap();
+        let [get, range] = time_look_ups(&H5Vec::<T>::open(&open(), "log").unwrap());
+        let values = Vec::from_iter((0..len).map(make).map(plain));
+        growable::<H>(&create(), len, self.gzip).unwrap().write_raw(&values).unwrap();
+        let by_hand = time_look_ups_by_hand::<H>(&open().dataset("log").unwrap());
+        let us = [get, by_hand[0], range, by_hand[1]].map(|s| format!("{:.1}", s * 1e6));
+        println!("| {name} x {len} | {} |", us.join(" | "));
+    }
+
+    fn options(&self) -> VecOptions {
+        self.gzip.into_iter().fold(VecOptions::new(), VecOptions::gzip)
     }
 }
 
@@ -169,6 +197,18 @@ fn wave(step: usize) -> f64 {
     (step as f64).sin()
 }
 
+fn steps(step: usize) -> f64 {
+    (wave(step / 9) * 1e3).round()
+}
+
+fn text(step: usize) -> String {
+    format!("step {step} converged")
+}
+
+fn plain_text(text: String) -> VarLenUnicode {
+    text.parse().unwrap()
+}
+
 fn representations(path: &Path) {
     println!(
         "| Values | Push, ms | Extend | By hand: write | `to_vec` | Iterate | By hand: read \
@@ -183,8 +223,7 @@ fn representations(path: &Path) {
     bench.rows("nested array of 3 by 3", 100_000, |at| [[wave(at); 3]; 3], |rows| rows);
     let matrix = |at| SMatrix::<f64, 16, 16>::repeat(wave(at));
     bench.rows("matrix of 16 by 16", 4000, matrix, |matrix| matrix.data.0);
-    let text = |at| format!("step {at} converged");
-    bench.rows("string", 30_000, text, |text| text.parse::<VarLenUnicode>().unwrap());
+    bench.rows("string", 30_000, text, plain_text);
     let sequence = |at| vec![wave(at); at % 20];
     bench.rows("ragged", 30_000, sequence, |items| VarLenArray::from_slice(&items));
     let points = |at| vec![[wave(at); 3]; at % 20];
@@ -196,7 +235,17 @@ fn representations(path: &Path) {
     let shaped = |at| DMatrix::repeat(2 + at % 3, 4, wave(at));
     bench.rows("shaped", 20_000, shaped, |m| PlainMatrix(m.shape().into(), m.as_slice().into()));
     bench.rows("sparse", 5000, |at| CsMat::eye_csc(10 + at % 20), plain_sparse);
-    Bench { path, gzip: Some(1) }.rows("gzip", 100_000, |at| (wave(at / 9) * 1e3).round(), |v| v);
+    Bench { path, gzip: Some(1) }.rows("gzip", 100_000, steps, |value| value);
+}
+
+fn scattered(path: &Path) {
+    println!("\n| Values | `get`, µs | By hand | `range` | By hand |\n|---|{}", "--:|".repeat(4));
+    let bench = Bench { path, gzip: None };
+    bench.scattered("f64", 20_000_000, wave, |value| value);
+    bench.scattered("record of 64 bytes", 2_500_000, state, plain_state);
+    bench.scattered("string", 3_000_000, text, plain_text);
+    bench.scattered("string of 3,000 bytes", 50_000, |at| format!("{at:3000}"), plain_text);
+    Bench { path, gzip: Some(1) }.scattered("gzip", 20_000_000, steps, |value| value);
 }
 
 fn pushing(path: &Path) {
@@ -230,6 +279,9 @@ fn main() {
     let folder = tempfile::tempdir().unwrap();
     let path = &folder.path().join("vectors.h5");
     representations(path);
+    if is_selected("scattered") {
+        scattered(path);
+    }
     if is_selected("pushing") {
         pushing(path);
     }

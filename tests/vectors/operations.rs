@@ -66,6 +66,22 @@ fn look_ups_follow_a_vector_that_grows_and_shrinks() -> Result<()> {
 }
 
 #[test]
+fn refresh_forgets_the_rows_of_look_ups() -> Result<()> {
+    let scratch = Scratch::new();
+    let file = scratch.create();
+    let mut writer = H5Vec::<u8>::create(&file, "log")?;
+    writer.extend([1; 9])?;
+    writer.flush()?;
+    for (log, value) in [(&mut H5Vec::<u8>::open(&file, "log")?, 2u8), (&mut writer, 3)] {
+        (0..9).try_for_each(|index| log.get(index).map(drop))?;
+        file.dataset("log/data/values")?.write_slice(&[value], 4..5)?;
+        log.refresh()?;
+        assert_eq!(log.get(4)?, Some(value));
+    }
+    Ok(())
+}
+
+#[test]
 fn a_wrong_element_spoils_no_other() -> Result<()> {
     let scratch = Scratch::new();
     let file = scratch.create();

@@ -245,11 +245,14 @@ impl Dataset {
         found.map_or_else(|| unsafe { self.read_rows(rows, target) }, Ok)
     }
 
+    pub fn forget_pages(&self) {
+        self.pages.get().into_iter().flatten().for_each(Pages::clear);
+    }
+
     fn pages(&self) -> Result<Option<&Pages>> {
         if self.pages.get().is_none() {
             // Not under the cell's lock, which must not be held while waiting for libhdf5's.
-            let file_bytes = node_of(&self.array).file_bytes()?;
-            let _ = self.pages.set(Pages::new(self, self.page_bytes, file_bytes));
+            let _ = self.pages.set(Pages::new(self, self.page_bytes)?);
         }
         Ok(self.pages.get().and_then(Option::as_ref))
     }

@@ -24,6 +24,7 @@ use self::appending::Appending;
 pub(crate) use self::chunking::Chunking;
 use self::columns::{Budget, Columns};
 use self::contents::Contents;
+use self::dataset::Dataset;
 pub(crate) use self::metadata::read_layout;
 use self::recovery::Recovery;
 use self::space::Space;
@@ -60,9 +61,9 @@ pub(crate) struct Store {
 pub(crate) struct Block {
     pub batch: Batch,
     /// The most that the next read takes, where they differ in size.
-    pub next_len: usize,
+    next_len: usize,
     /// Whether the rows around those that are read are worth keeping.
-    pub is_look_up: bool,
+    is_look_up: bool,
 }
 
 impl Block {
@@ -70,6 +71,11 @@ impl Block {
     /// `first_len`.
     pub fn new(layout: &Layout, first_len: usize) -> Self {
         Self { batch: Batch::new(layout), next_len: first_len, is_look_up: false }
+    }
+
+    /// A block for all of a range, which has no need to start small.
+    pub fn for_range(store: &Store, range: &Range<usize>) -> Self {
+        Self { is_look_up: store.is_look_up(range), ..Self::new(&store.layout, 4096) }
     }
 }
 
@@ -138,14 +144,16 @@ impl Store {
     }
 
     pub fn refresh(&mut self) -> Result<()> {
-        if !self.appending.has_claim() {
+        if self.appending.has_claim() {
+            self.contents.columns.datasets().into_iter().for_each(Dataset::forget_pages);
+        } else {
             self.contents = Contents::load(&self.root, &self.layout, &self.scope)?;
         }
         Ok(())
     }
 
     /// Whether these are so few that they are likely to be read for themselves, not in passing.
-    pub fn is_look_up(&self, range: &Range<usize>) -> bool {
+    fn is_look_up(&self, range: &Range<usize>) -> bool {
         const MOST_ELEMENTS: usize = 4096;
         const MOST_BYTES: usize = 256 << 10;
         let most = MOST_BYTES / self.layout.fixed_bytes().unwrap_or(0).max(1);

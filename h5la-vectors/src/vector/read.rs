@@ -60,9 +60,7 @@ impl<T: 'static> H5Vec<T> {
                 values.set_len(rest.len());
             }
         } else {
-            let is_look_up = self.store.is_look_up(&rest);
-            // The result will hold all of the range, so there is no need to start small.
-            let mut block = Block { is_look_up, ..Block::new(self.layout(), 4096) };
+            let mut block = Block::for_range(&self.store, &rest);
             while !rest.is_empty() {
                 let len = self.store.read_block(rest.clone(), &mut block)?;
                 self.schema.decode_batch(&block.batch, 0..len, &mut values)?;
