@@ -163,6 +163,7 @@ fn graph(bench: &mut Bench, side: usize) {
         return;
     }
     let (matrix, mut rng) = (counts([side; 2], 15), fastrand::Rng::with_seed(3));
+    let _ = std::fs::remove_file(&bench.output);
     Export::new(Format::Loom).write(&bench.output, &CsMat::<f32>::zero((1, side))).unwrap();
     h5la::write(&File::open_rw(&bench.output).unwrap(), "col_graphs/m", &matrix).unwrap();
     std::fs::rename(&bench.output, &bench.input).unwrap();
