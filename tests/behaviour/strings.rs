@@ -166,13 +166,13 @@ fn a_damaged_heap_reads_as_it_does_through_libhdf5() {
     };
     assert_eq!(read_with(word + 2, 0).unwrap()[500], "wo");
     fails(read_with(word, 0xff), ErrorKind::Corrupt, &["UTF-8"]);
-        // The signature, the version and the size.
+    // The signature, the version and the size.
     let mut damage = vec![(heap, 0), (heap + 4, 9), (heap + 10, 9)];
     if h5la::hdf5::library_version() >= (2, 0, 0) {
         // An object's index and its length, which libhdf5 1.10 trusts.
         damage.extend([(word - 15, 9), (word - 7, 0xff)]);
     }
     for (at, byte) in damage {
-assert!(read_with(at, byte).is_err(), "byte {at}");
+        assert!(read_with(at, byte).is_err(), "byte {at}");
     }
 }
