@@ -1,7 +1,7 @@
 //! The parsing of a heap collection of strings. It is called directly, as a read hands any
 //! collection that it refuses on to libhdf5.
 
-#[path = "../../../h5la-core/src/raw/collection.rs"]
+// A link to core's private module, which packaging follows as it would not a `#[path]`.
 #[allow(dead_code, reason = "references are only numbers")]
 mod collection;
 

@@ -1,0 +1,1 @@
+../../../../h5la-core/src/raw/collection.rs
