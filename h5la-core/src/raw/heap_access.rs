@@ -4,8 +4,8 @@
 //! string costs. Here it moves only the references. Anything unusual is left to it.
 
 use std::cell::Cell;
+use std::fs;
 use std::ops::Range;
-use std::{fs, io};
 
 use hdf5_metno_sys::h5f::{H5F_fspace_strategy_t, H5Fget_freespace};
 use hdf5_metno_sys::h5p::{H5P_DEFAULT, H5Pget_sizes, H5Pget_userblock};
@@ -13,6 +13,7 @@ use hdf5_metno_sys::h5p::{H5P_DEFAULT, H5Pget_sizes, H5Pget_userblock};
 use super::collection::{self, Builder, Reference};
 use super::file::H5Fincrement_filesize;
 use super::heap::wide_reference_type;
+use super::positional::{read_at, write_at};
 use super::{
     Container, Creation, Datatype, Elements, Id, Layout, Node, Properties, Rows, Spelling, Window,
     call, locked, reserve,
@@ -216,21 +217,4 @@ impl Container {
             unsafe { self.write(&wide_reference_type()?, Some(window), rows) }.map(|()| true)
         })
     }
-}
-
-// libhdf5 lends its descriptor only on Unix.
-#[cfg_attr(not(unix), allow(unused_variables))]
-fn read_at(file: &fs::File, room: &mut [u8], offset: u64) -> io::Result<()> {
-    #[cfg(unix)]
-    return std::os::unix::fs::FileExt::read_exact_at(file, room, offset);
-    #[cfg(not(unix))]
-    Err(io::ErrorKind::Unsupported.into())
-}
-
-#[cfg_attr(not(unix), allow(unused_variables))]
-fn write_at(file: &fs::File, bytes: &[u8], offset: u64) -> io::Result<()> {
-    #[cfg(unix)]
-    return std::os::unix::fs::FileExt::write_all_at(file, bytes, offset);
-    #[cfg(not(unix))]
-    Err(io::ErrorKind::Unsupported.into())
 }

@@ -9,7 +9,7 @@ use hdf5_metno_sys::h5i::H5Iget_name;
 use hdf5_metno_sys::h5o::{self, H5O_INFO_BASIC, H5O_info_t};
 use hdf5_metno_sys::h5p::H5Pget_userblock;
 
-use super::{Node, ObjectId, call, locked};
+use super::{Node, ObjectId, call, locked, read_at};
 use crate::Result;
 
 /// What an object's header says of it.
@@ -137,9 +137,8 @@ impl Node {
         }
         let mut start = [0; 64];
         let read = match self.descriptor()? {
-            #[cfg(unix)]
-            Some(file) => std::os::unix::fs::FileExt::read_exact_at(&file, &mut start, 0),
-            _ => fs::File::open(self.to_location()?.filename())
+            Some(file) => read_at(&file, &mut start, 0),
+            None => fs::File::open(self.to_location()?.filename())
                 .and_then(|mut file| io::Read::read_exact(&mut file, &mut start)),
         };
         // A file that is new, or only in memory, has nothing there yet.

@@ -188,26 +188,11 @@ impl Spill {
                     room.write_bytes(0, bytes.len());
                     slice::from_raw_parts_mut(*room, bytes.len())
                 };
-                read_at(&self.file, part, position + bytes.start as u64)?;
+                raw::read_at(&self.file, part, position + bytes.start as u64)?;
                 *room = room.wrapping_add(bytes.len());
                 position += (offsets[offsets.len() - 1] * *size) as u64;
             }
         }
         Ok(())
     }
-}
-
-#[cfg(unix)]
-fn read_at(file: &File, room: &mut [u8], position: u64) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, room, position)
-}
-
-#[cfg(not(unix))]
-fn read_at(mut file: &File, room: &mut [u8], position: u64) -> io::Result<()> {
-    use std::io::{Read, Seek};
-
-    static CURSOR: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _alone = CURSOR.lock();
-    file.seek(io::SeekFrom::Start(position))?;
-    file.read_exact(room)
 }
